@@ -1,0 +1,1 @@
+"""Monitor files and the environment's settings. Light enough to load while Airflow parses DAGs."""

@@ -1,0 +1,48 @@
+"""Where a monitor's rows come from."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, SecretStr, model_validator
+
+from driftline.config.fields import Section, TimeZone
+from driftline.errors import ConfigError
+
+
+class SourceConfig(Section):
+    """Files (`path`) or a database (`table` or `query`)."""
+
+    path: str | None = None
+    """A file, a glob or a folder, local or in an object store. A relative path starts at the monitor file."""
+    table: str | None = None
+    """A table or view, optionally as schema.table."""
+    query: str | None = None
+    """A SELECT statement. Driftline adds the time filter and the sampling around it."""
+    conn_id: str | None = None
+    """The Airflow connection of the database or object store."""
+    url: SecretStr | None = None
+    """A SQLAlchemy URL, in place of `conn_id`."""
+    timezone: TimeZone | None = None
+    """The zone of times that carry none. By default the monitor's."""
+    date_format: str | None = None
+    """How times are spelt, such as %d/%m/%Y. Needed only where that is ambiguous."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark of a CSV file. Needed only where that is ambiguous."""
+    encoding: str | None = None
+    """The encoding of a text file. Detected by default."""
+
+    @model_validator(mode="after")
+    def _names_one_place(self) -> Self:
+        if [self.path, self.table, self.query].count(None) != 2:
+            raise ConfigError("give exactly one of path, table and query")
+        if self.path is None and (self.conn_id is None) == (self.url is None):
+            raise ConfigError("a table or query needs either conn_id or url")
+        if self.path is not None and self.url is not None:
+            raise ConfigError("url is for databases. Remove it, or replace path with table or query")
+        return self
+
+
+def _path_alone(value: Any) -> Any:
+    return value if isinstance(value, dict | SourceConfig | list) or value is None else {"path": str(value)}
+
+
+SourceField = Annotated[SourceConfig, BeforeValidator(_path_alone, json_schema_input_type=str | SourceConfig)]

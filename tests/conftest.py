@@ -1,0 +1,16 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def driftline_home(tmp_path, monkeypatch):
+    """No test reads or writes the developer's own history."""
+    for name in [name for name in os.environ if name.startswith("DRIFTLINE_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("DRIFTLINE_HOME", str(tmp_path / "driftline"))
+    return tmp_path / "driftline"
