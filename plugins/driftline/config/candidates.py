@@ -1,0 +1,11 @@
+"""The names of the models that training can try. docs/training.md describes each."""
+
+CANDIDATES: tuple[str, ...] = (
+    "blend",
+    "lightgbm",
+    "linear",
+    "recent",
+    "adversarial_weights",
+    "drop_drifting",
+    "adversarial_split",
+)
