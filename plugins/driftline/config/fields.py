@@ -66,7 +66,7 @@ def _known_zone(name: str) -> str:
 
 def one_or_many(value: Any) -> Any:
     """People leave out the brackets around a list of one."""
-    return [value] if isinstance(value, str | dict) else value
+    return [] if value is None else [value] if isinstance(value, str | dict) else value
 
 
 Duration = Annotated[

@@ -110,6 +110,14 @@ class Night:
 
 
 @dataclass(frozen=True)
+class Screening:
+    """The faults found in a window that no nightly run checked."""
+
+    window: Window
+    faults: tuple[Flag, ...]
+
+
+@dataclass(frozen=True)
 class Incident:
     """A run of alerting nights."""
 
@@ -198,3 +206,13 @@ class Notice:
     auc_threshold: float | None = None
     columns: tuple[str, ...] = ()
     report: str | None = None  # the report's name among the monitor's reports
+
+
+@dataclass(frozen=True)
+class MonitorInfo:
+    """What the pages know of a monitor without reading its file."""
+
+    name: str
+    dag_id: str | None  # the DAG whose permissions govern it; None if it only ever ran outside Airflow
+    overdue_after: datetime | None  # it is stale from then on
+    crashed_on: datetime | None  # the end of a window whose check crashed, until that or a later one succeeds

@@ -1,0 +1,1 @@
+"""Our own history database, and the folder or object store that holds reports, models and samples."""

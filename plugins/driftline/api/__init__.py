@@ -1,0 +1,1 @@
+"""The Python front end: the public functions that join several layers."""
