@@ -146,7 +146,17 @@ def retraining(name="lightgbm"):
     summary = training(name)
     spans = (summary.learned_from, summary.validated_on, Span("test", day(20), day(22), 2000))
     contest = Contest(metrics(0.78), metrics(0.74), metrics(0.7), Comparison(0.04, 0.01, 0.0001))
-    return Retraining(window(29), f"`{name}` drifted", Outcome.PROMOTED, "it won", spans, 1, 2, summary, contest)
+    return Retraining(
+        window(29),
+        f"`{name}` drifted",
+        Outcome.PROMOTED,
+        "it won",
+        spans=spans,
+        champion_version=1,
+        version=2,
+        training=summary,
+        contest=contest,
+    )
 
 
 def replay(name="price"):
