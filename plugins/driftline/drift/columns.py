@@ -1,0 +1,218 @@
+"""Decide which columns are numbers, which are categories, and which must differ between windows anyway."""
+
+import calendar
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from driftline.config.check import CheckOptions
+from driftline.config.fields import ColumnType
+from driftline.drift.values import Array, as_labels, as_numbers, as_times, factorize, holds_numbers, label
+
+ID = "an id: nearly every row has its own value"
+KEY = "an id: it has the name of one, and many values"
+CLOCK = "a date or time: it moves on with every window"
+COUNTER = "a counter or clock: it only ever grows with time"
+TEXT = "free text"
+CALENDAR = "a calendar column: it follows the date"
+NESTED = "holds lists or mappings"
+
+_GLANCE = 1_000  # rows that suffice to type a column
+_DATE = re.compile(r"\s*(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d{4}-[01]\d$)(\D|$)")
+_ID_WORDS = {"id", "uuid", "guid", "key"}
+_CODE_WORDS = _ID_WORDS | {"code", "zip", "zipcode", "postcode"}
+_CYCLES = {"weekday": 7, "dow": 7, "dayofweek": 7, "weekend": 2, "holiday": 2, "month": 12, "quarter": 4, "season": 4}
+_CYCLES |= {"day": 31, "week": 53, "weekofyear": 53, "dayofyear": 366, "doy": 366, "year": 3, "hour": 24}
+_DATE_NAMES = {
+    name.lower() for names in ("day_name", "day_abbr", "month_name", "month_abbr") for name in getattr(calendar, names)
+}
+
+
+@dataclass(frozen=True)
+class Typing:
+    kinds: dict[Hashable, ColumnType]  # the columns to compare, of which the current window may lack some
+    set_aside: dict[Hashable, str]
+
+
+def set_aside_reasons(frame: pd.DataFrame, options: CheckOptions) -> dict[Hashable, str]:
+    """The columns that a check would not compare, each with the reason."""
+    return type_columns(frame, frame.iloc[:0], options).set_aside
+
+
+def type_columns(reference: pd.DataFrame, current: pd.DataFrame, options: CheckOptions) -> Typing:
+    """The reference decides, so that a fault in the current window cannot get its own column set aside."""
+    declared: dict[Hashable, str] = dict.fromkeys(options.ignore, "ignored on request")
+    declared |= {options.label_column: "the label", options.entity_column: "the entity column"}
+    declared |= {options.time_column: "the time column"}
+    declared.pop(None, None)
+    old, new = _glance(reference), _glance(current)
+    clock = None
+    if options.time_column is not None and options.time_column in old.columns:
+        times = as_times(old[options.time_column])
+        if times.notna().any():
+            order = np.flatnonzero(times.notna())[times.dropna().argsort()]
+            old, clock = old.take(order), _Clock(times[order])
+    typing = Typing({}, {name: why for name, why in declared.items() if name in old.columns or name in new.columns})
+    tonight = dict(new.items())
+    for name, cells in old.items():
+        if name in declared:
+            continue
+        if name in options.column_types:
+            typing.kinds[name] = options.column_types[name]
+            continue
+        other = tonight.get(name, cells.iloc[:0])
+        # A sparse column may show nothing at a glance, and an empty one takes its type from the current window.
+        dense = cells.count() > len(cells) / 10
+        if not dense:
+            cells = _glance(reference[name].dropna())
+        column = _Column(str(name), cells if len(cells) else other, other, clock if dense else None)
+        if reason := column.reason_to_set_aside():
+            typing.set_aside[name] = reason
+        else:
+            typing.kinds[name] = column.kind
+    return typing
+
+
+def _glance(rows: pd.DataFrame | pd.Series) -> pd.DataFrame | pd.Series:
+    if len(rows) <= _GLANCE:
+        return rows
+    return rows.take(np.sort(np.random.default_rng(0).choice(len(rows), _GLANCE, replace=False)))
+
+
+class _Clock:
+    """The sorted times of the rows being typed."""
+
+    def __init__(self, times: pd.DatetimeIndex) -> None:
+        self.days = times.tz_localize(None).to_numpy().astype("datetime64[D]").astype(int)
+        self.hours = times.hour.to_numpy()
+        parts = (times.dayofweek, times.dayofweek + 1, (times.dayofweek + 1) % 7, (times.dayofweek + 1) % 7 + 1)
+        self.parts = np.array([*parts, times.day, times.dayofyear, times.month, times.year, times.hour])
+
+    def spells(self, numbers: Array) -> bool:
+        """Whether the numbers are a part of the date, such as its month."""
+        return bool((self.parts == numbers).mean(axis=1).max() > 0.98)
+
+    def decides(self, codes: Array, hourly: bool) -> bool:
+        """Whether rows of one day, or hour, share their value. A few may not, if the column is in another zone."""
+        together = (np.diff(self.days) == 0) & (np.diff(self.hours) == 0 if hourly else True)
+        return bool((np.diff(codes)[together] != 0).sum() <= 0.1 * together.sum())
+
+
+@dataclass
+class _Column:
+    name: str
+    cells: pd.Series
+    tonight: pd.Series
+    clock: _Clock | None
+
+    @cached_property
+    def words(self) -> list[str]:
+        return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", self.name)] or [""]
+
+    @cached_property
+    def content(self) -> str:
+        if holds_numbers(self.cells):
+            return "floating"
+        categorical = isinstance(self.cells.dtype, pd.CategoricalDtype)
+        return infer_dtype(self.cells.dtype.categories if categorical else self.cells.dropna().astype(object))
+
+    @cached_property
+    def numbers(self) -> Array:
+        return as_numbers(self.cells)
+
+    @cached_property
+    def filled(self) -> Array:
+        return self.numbers[np.isfinite(self.numbers)]
+
+    @cached_property
+    def whole(self) -> bool:
+        return bool((self.filled == np.round(self.filled)).all())
+
+    @cached_property
+    def measures(self) -> bool:
+        """Whether the cells are numbers. Digits kept as text are codes, unless they have decimals."""
+        if isinstance(self.cells.dtype, pd.CategoricalDtype):
+            return False
+        if self.content in ("floating", "integer", "mixed-integer-float", "decimal", "timedelta"):
+            return True
+        tonight_does = holds_numbers(self.tonight) and self.tonight.count() > 0
+        return len(self.filled) >= 0.99 * self.cells.count() and (tonight_does or not self.whole)
+
+    @property
+    def kind(self) -> ColumnType:
+        return "number" if self.measures and not (self.words[-1] in _CODE_WORDS and self.whole) else "category"
+
+    def reason_to_set_aside(self) -> str | None:
+        if self.content in ("datetime", "datetime64", "date", "period"):
+            return CLOCK
+        if self.content.startswith("mixed") and any(isinstance(c, list | dict | set | np.ndarray) for c in self.cells):
+            return NESTED
+        reason = self._odd_numbers() if self.measures else self._odd_text()
+        return reason or (CALENDAR if self._follows_calendar() and not self._covers_its_cycle() else None)
+
+    def _odd_numbers(self) -> str | None:
+        values = np.unique(self.filled)
+        if not len(values) or self.cells.dtype.kind == "m":
+            return None
+        if any(1e9 * unit < values[0] and values[-1] < 2.2e9 * unit for unit in (1, 1e3, 1e6, 1e9)):
+            return CLOCK if len(values) > 1 else None  # time since 1970
+        if self.whole and values[0] > 1900_00_00 and values[-1] < 2100_00_00 and (values % 10_000 <= 12_31).all():
+            return CLOCK
+        if len(values) < 20:
+            return None
+        if self.whole and self.words[-1] in _ID_WORDS and len(values) > 0.2 * len(self.filled):
+            return KEY
+        if self.whole and len(values) >= max(0.99 * len(self.filled), 50):
+            # Amounts bunch up somewhere. Running and random ids spread evenly.
+            unevenness = np.abs((values - values[0]) / np.ptp(values) - np.linspace(0, 1, len(values))).max()
+            if unevenness < 0.1:
+                return ID
+        if self.clock and np.ptp(self.clock.days) >= 1:
+            quarters = np.array_split(self.filled, 4)
+            lag = max(1, len(self.filled) // 50)  # rows of one moment come in any order
+            rising = (self.filled[lag:] >= self.filled[:-lag]).mean() > 0.995
+            apart = all(np.quantile(quarters[i], 0.98) <= quarters[i + 2].min() for i in (0, 1)) if self.whole else 0
+            if rising or apart:
+                return COUNTER
+        return None
+
+    def _odd_text(self) -> str | None:
+        values = [label(value) for value in factorize(self.cells)[1]]
+        some, rows = values[:50], self.cells.count()
+        if some and sum(bool(_DATE.match(value)) for value in some) >= 0.9 * len(some):
+            return CLOCK
+        if len(values) < 20:
+            return None
+        if len(values) > 0.5 * rows and np.mean([value.count(" ") for value in some]) >= 4:
+            return TEXT
+        if len(values) > 0.97 * rows:
+            return ID
+        return KEY if self.words[-1] in _ID_WORDS and len(values) > 0.2 * rows else None
+
+    def _follows_calendar(self) -> bool:
+        if self.clock and self.measures and self.clock.spells(self.numbers):
+            # A flag that is always 1 also equals the month, all through January.
+            if np.ptp(self.filled) > 0 or self.filled[0] > 1900:
+                return True
+        cycle = max(_CYCLES.get(word, 0) for word in self.words)
+        if not cycle and self.measures:
+            return False
+        codes, values = factorize(self.cells)
+        if not cycle and values and all(label(value).lower() in _DATE_NAMES for value in values):
+            cycle = 12
+        if not cycle:
+            return False
+        if self.clock:
+            return self.clock.decides(codes, hourly="hour" in self.words)
+        # With no clock to go by: a short cycle, of which the current window holds a value or two.
+        return len(values) <= cycle and len(factorize(self.tonight)[1]) <= 2 and (not self.measures or self.whole)
+
+    def _covers_its_cycle(self) -> bool:
+        """A window of a whole week holds every weekday, so there the column can be compared."""
+        labels = set(as_labels(self.cells)[1])
+        return len(labels) > 2 and labels == set(as_labels(self.tonight)[1])

@@ -1,0 +1,193 @@
+"""What each column looks like on each night. Arrays are (nights, columns) unless they say otherwise."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from driftline.drift.table import EMPTY, Table
+from driftline.drift.usual import Caution, Usual, angle, learn, quantile
+from driftline.drift.values import Array
+
+LEAST_SHIFT = 0.3  # in standard deviations of the rows
+_STEADY = 0.2  # the most that a steady column moves between nights, in the same unit
+_SUSPECTED = 0.06  # what any column may move between nights, until the reference shows otherwise
+_POINTS = 100
+
+
+@dataclass(frozen=True)
+class Profile:
+    table: Table
+    caution: Caution
+    timed: bool
+
+    @cached_property
+    def filled(self) -> Array:
+        return self.table.sizes[:, None] - self.table.counts[..., EMPTY]
+
+    @cached_property
+    def empty_share(self) -> Array:
+        return 1 - self.filled / self.table.sizes[:, None]
+
+    @cached_property
+    def shares(self) -> Array:
+        """(nights, columns, bins), of the filled rows."""
+        return self.table.counts[..., :EMPTY] / self.filled[..., None]
+
+    @cached_property
+    def percentiles(self) -> Array:
+        """(nights, columns, 100): a night's values in small, from which most measures are read."""
+        positions = (self.filled[..., None] * ((np.arange(_POINTS) + 0.5) / _POINTS)).astype(np.int32)
+        nights = zip(self.table.nights, positions, strict=True)
+        return np.stack([np.take_along_axis(np.sort(self.table.values[:, rows]), at, axis=1) for rows, at in nights])
+
+    @cached_property
+    def median(self) -> Array:
+        return self.percentiles[..., _POINTS // 2].astype(float)
+
+    @cached_property
+    def span(self) -> tuple[Array, Array]:
+        """For each column, the lowest and highest value that most nights stay within."""
+        low, high = self.percentiles[:-1, :, 0], self.percentiles[:-1, :, -1]
+        return quantile(low, 0.2).astype(float), quantile(high, 0.8).astype(float)
+
+    @cached_property
+    def commonest(self) -> tuple[Array, Array]:
+        """Each night's commonest value, and its share."""
+        points, position = self.percentiles, np.arange(_POINTS, dtype=np.int8)
+        fresh = np.diff(points, prepend=np.nan) != 0
+        run = position + 1 - np.maximum.accumulate(position * fresh, axis=-1)
+        value = np.take_along_axis(points, run.argmax(axis=-1)[..., None], axis=-1)[..., 0]
+        return value, np.where(self.filled > 0, run.max(axis=-1) / _POINTS, np.nan)
+
+    @cached_property
+    def dominated(self) -> Array:
+        """The columns that mostly hold one value, such as rainfall. Their other values come in bursts."""
+        return quantile(self.commonest[1][:-1], 0.75) >= 0.7
+
+    @cached_property
+    def standardized(self) -> Array:
+        """(columns, rows), with mean 0 and variance 1 within each night, outliers pulled in, and 0 where empty."""
+        result = np.empty_like(self.table.values)
+        for rows, points in zip(self.table.nights, self.percentiles, strict=True):
+            low, middle, high = (points[:, [at]] for at in (1, _POINTS // 2, -2))
+            cells = (np.minimum(np.maximum(self.table.values[:, rows], low), high) - middle) / (high - low)
+            cells[np.isnan(cells)] = 0
+            cells -= cells.mean(axis=1, keepdims=True)
+            scale = np.sqrt(np.einsum("ij,ij->i", cells, cells) / cells.shape[1])
+            np.multiply(cells, np.where(scale > 0, 1 / scale, 0)[:, None], out=result[:, rows])
+        return result
+
+    @cached_property
+    def smoothness(self) -> Array:
+        """The correlation of each row with the next in time: near 1 for the weather, near 0 for people's ages."""
+        if not self.timed:
+            return np.zeros(self.filled.shape)
+        nights = (self.standardized[:, rows] for rows in self.table.nights)
+        return np.stack([np.einsum("ij,ij->i", cells[:, 1:], cells[:, :-1]) / cells.shape[1] for cells in nights])
+
+    def clustering(self, marks: Array) -> Array:
+        """For each line of the (lines, rows) `marks`, how far marked rows come together in time, from 0 to 1."""
+        if not self.timed:
+            return np.zeros(len(marks))
+        share = np.count_nonzero(marks, axis=1) / marks.shape[1]
+        flips = np.count_nonzero(marks[:, 1:] != marks[:, :-1], axis=1) / marks.shape[1]
+        return np.nan_to_num(1 - flips / (2 * share * (1 - share))).clip(0, 1)
+
+    @cached_property
+    def spells(self) -> Array:
+        """For each column, how far its values come in spells, so that one night is like very few rows."""
+        if not self.timed:
+            return np.zeros(len(self.table.names))
+        bins, split = self.table.bins, self.table.split
+        pooled = self.table.counts[:-1].sum(axis=0)
+        above = (pooled.cumsum(axis=1) < split / 2).sum(axis=1).astype(np.uint8)[:, None]
+        # A column that has been constant can show its nature only tonight.
+        before, ever = (
+            np.maximum(self.clustering(b > above), self.clustering(b < above)) for b in (bins[:, :split], bins)
+        )
+        return np.where(pooled.max(axis=1) > 0.97 * split, ever, before)
+
+    @cached_property
+    def noise(self) -> Array:
+        """The sampling variance of a mean over a night's rows. Rows of one entity count for less, if alike."""
+        sizes, entities = self.table.sizes[:, None], self.table.entities
+        if entities is None:
+            return np.broadcast_to(1 / sizes, self.filled.shape)
+        order = np.argsort(entities, kind="stable")
+        pairs = np.flatnonzero(np.diff(entities[order]) == 0)[:5_000]
+        first, second = (self.table.bins[:, order[pairs + step]].astype(float) for step in (0, 1))
+        likeness = np.nan_to_num(
+            1 - ((first - second) ** 2).sum(axis=1) / len(pairs) / (2 * self.table.bins.var(axis=1))
+        )
+        company = np.array([(np.bincount(entities[rows]) ** 2).sum() for rows in self.table.nights])[:, None] / sizes
+        return (1 + (company - 1) * likeness.clip(0, 1)) / sizes
+
+    @cached_property
+    def filled_noise(self) -> Array:
+        return self.noise / (1 - self.empty_share)
+
+    @cached_property
+    def suspected(self) -> Array:
+        return np.where(self.spells > 0.3, self.spells, _SUSPECTED)
+
+    def usual_share(self, shares: Array, least: Array | float, suspected: Array | float = _SUSPECTED) -> Usual:
+        """The usual range of a share of the filled rows, as angles."""
+        return learn(angle(shares), self.filled_noise, least, self.caution, suspected)
+
+    @cached_property
+    def typical_shares(self) -> Array:
+        """(columns, bins)."""
+        counts = self.table.counts[:-1, :, :EMPTY].sum(axis=0)
+        return counts / counts.sum(axis=1, keepdims=True)
+
+    @cached_property
+    def ranks(self) -> Array:
+        """(columns, bins): each bin's place among the reference's values, from -0.5 to 0.5."""
+        return self.typical_shares.cumsum(axis=1) - self.typical_shares / 2 - 0.5
+
+    def usual_mean(self, weights: Array, least: float) -> Usual:
+        """The usual range of the mean of a (columns, bins) weight, in standard deviations of the rows."""
+        mean = (self.typical_shares * weights).sum(axis=1, keepdims=True)
+        deviation = np.sqrt((self.typical_shares * (weights - mean) ** 2).sum(axis=1)).clip(0.1)
+        means = (self.shares * weights).sum(axis=2) / deviation
+        return learn(means, self.filled_noise, least, self.caution, self.suspected)
+
+    @cached_property
+    def level(self) -> Usual:
+        return self.usual_mean(self.ranks, LEAST_SHIFT)
+
+    @cached_property
+    def emptiness(self) -> Usual:
+        spells = self.clustering(self.table.bins == EMPTY)
+        suspected = np.where(
+            (spells > 0.2) & (self.empty_share[-1] < 1) | (self.spells > 0.3) & (self.empty_share[:-1].max(axis=0) > 0),
+            1,
+            _SUSPECTED,
+        )
+        return learn(angle(self.empty_share), self.noise, self.least_share(self.empty_share), self.caution, suspected)
+
+    @staticmethod
+    def least_share(shares: Array) -> Array:
+        """The smallest change of a share that matters, as an angle: about 15 points of a half, or 5 from nothing."""
+        typical = quantile(shares[:-1], 0.5)
+        typical = np.minimum(typical, 1 - typical)
+        return np.fmax(angle(typical + 0.05) - angle(typical), LEAST_SHIFT)
+
+    @cached_property
+    def mix(self) -> Usual:
+        """The usual share of each bin of each category column, with (columns, bins) flattened."""
+        columns = list(self.table.labels)
+        shares = self.shares[:, columns].reshape(len(self.shares), -1)
+        noise, suspected = (
+            np.repeat(part[..., columns], EMPTY, axis=-1) for part in (self.filled_noise, self.suspected)
+        )
+        return learn(angle(shares), noise, self.least_share(shares), self.caution, suspected)
+
+    @cached_property
+    def steady(self) -> Array:
+        """The columns that look much the same every night."""
+        moves = np.nan_to_num(self.level.nightly)
+        moves[list(self.table.labels)] = np.nan_to_num(self.mix.nightly).reshape(-1, EMPTY).max(axis=1)
+        unproven = (self.spells > 0.3) & (self.dominated | (self.caution.youth > 0.5))
+        return (np.fmax(moves, self.emptiness.nightly) <= _STEADY) & ~unproven

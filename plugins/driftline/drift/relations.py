@@ -1,0 +1,85 @@
+"""Tests for a column that looks as usual alone but has come loose from its rows, as after a faulty join."""
+
+import numpy as np
+
+from driftline.drift.profile import Profile
+from driftline.drift.signals import Finding, Signal
+from driftline.drift.usual import learn, quantile
+from driftline.drift.values import Array
+from driftline.results.check import Change
+
+_RELATED = 0.2  # a weaker correlation is no tie
+_LEAST_FALL = 0.25
+_ROWS = 4_000  # enough to learn correlations from
+_MOST_CULPRITS = 10
+
+
+def out_of_order(profile: Profile) -> Signal:
+    """A column that changes gradually with time now jumps about."""
+    smoothness = np.where(profile.commonest[1] < 0.7, profile.smoothness, np.nan)
+    low, tonight = quantile(smoothness[:-1], 0.18), smoothness[-1]
+    # Sparser rows are further apart in time, and so less alike.
+    thinning = np.maximum(np.median(profile.filled[:-1], axis=0) / profile.filled[-1], 1)
+    low = np.maximum(low, 0) ** thinning
+    margin = np.maximum(
+        (0.75 + 0.15 * profile.caution.youth) * low, profile.caution.sampling * np.sqrt(profile.filled_noise[-1])
+    )
+    scores = np.where(low > 0.3 + 0.4 * profile.caution.youth, np.nan_to_num((low - tonight) / margin), 0).clip(0)
+    predicate = "jumps about from row to row, where it usually changes gradually with time"
+    return Signal(
+        np.where(scores > 1, 2 * scores, scores),
+        lambda _: Finding(Change.RELATION, predicate),
+        "correlation of each row with the next",
+        lambda column: smoothness[:, column],
+    )
+
+
+def untied(profile: Profile, flagged: Array) -> Signal:
+    """A column no longer follows those that it usually does. The `flagged` columns have an explanation already."""
+    table, cells = profile.table, profile.standardized
+    sample = cells[:, : table.split : 1 + table.split // _ROWS]
+    ties = sample @ sample.T / sample.shape[1]
+    np.fill_diagonal(ties, 0)
+    ties[(np.abs(ties) < _RELATED) | flagged | flagged[:, None]] = 0
+    scores, courses, partners = np.zeros(len(ties)), np.full(profile.filled.shape, np.nan), np.zeros(len(ties), int)
+    columns = np.flatnonzero(ties.any(axis=1))
+    for _ in range(_MOST_CULPRITS):
+        courses[:, columns] = _agreement(profile, ties, columns)
+        partners[columns] = np.abs(ties[columns]).argmax(axis=1)
+        course = courses[:, columns]
+        typical = quantile(course[:-1], 0.5)
+        least = np.arctanh(typical) - np.arctanh(np.maximum(typical - _LEAST_FALL, -0.99))
+        noise, suspected = profile.filled_noise[:, columns], 2 * profile.suspected[columns]
+        scores[columns] = learn(np.arctanh(course), noise, least, profile.caution, suspected).fall
+        loose = scores[columns] > 1
+        if not loose.any():
+            break
+        # Its partners agree less too, but the column that came loose keeps the least of its ties.
+        culprit = columns[loose][np.argmin(np.abs(course[-1] / typical)[loose])]
+        columns = columns[loose & (columns != culprit)]
+        ties[:, culprit], scores[columns] = 0, 0
+
+    def explain(column: int) -> Finding:
+        partner = partners[column]
+        past, now = (
+            np.mean(cells[column, part] * cells[partner, part]) for part in (slice(table.split), table.nights[-1])
+        )
+        return Finding(
+            Change.RELATION,
+            f"no longer follows `{table.names[partner]}` as it did: their correlation is {now:z.2f} (usually {past:z.2f})",
+        )
+
+    return Signal(scores, explain, "correlation with related columns", lambda column: courses[:, column])
+
+
+def _agreement(profile: Profile, ties: Array, columns: Array) -> Array:
+    """Each night's correlation of the columns with the sum of their partners."""
+    result = []
+    for rows in profile.table.nights:
+        cells = profile.standardized[:, rows]
+        own, partners = cells[columns], ties[columns] @ cells
+        both, first, second = (
+            np.einsum("ij,ij->i", *pair) for pair in ((own, partners), (own, own), (partners, partners))
+        )
+        result.append(both / np.sqrt(first * second))
+    return np.clip(np.array(result, float), -0.99, 0.99)
