@@ -3,6 +3,7 @@
 CANDIDATES: tuple[str, ...] = (
     "blend",
     "lightgbm",
+    "deep",
     "linear",
     "recent",
     "adversarial_weights",

@@ -1,0 +1,139 @@
+"""Scaler, PCA and logistic regression, fitted for all members of an ensemble at once.
+
+Each member is the pipeline that scikit-learn would fit on its rows. The work is shared: scalers and components come
+from sums over the folds, and the regressions descend together, one pass over the table a step.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+
+from driftline.training.arrays import Flags, Floats, Matrix, chunks
+from driftline.training.sampling import Samples
+
+COMPONENTS = 50
+INVERSE_PENALTY = 0.1  # scikit-learn's C
+
+_TOLERANCE = 0.05  # in standard errors of a coefficient
+_TYPICAL_CURVATURE = 0.2  # p(1 - p) in a balanced sample; it sets the length of the first step, not the answer
+_CONSTANT_VARIANCE = 1e-5  # as a share of the mean square; below it, single precision sees rounding alone
+_CACHED_CELLS = 2**18
+
+
+@dataclass(frozen=True)
+class LinearMembers:
+    """Each member's three steps, folded into one column of weights."""
+
+    weights: Floats  # features x members
+    intercepts: Floats
+
+    def only(self, members: NDArray[np.intp]) -> "LinearMembers":
+        return LinearMembers(self.weights[:, members], self.intercepts[members])
+
+    def log_odds(self, features: Matrix) -> Floats:
+        return features @ self.weights + self.intercepts
+
+    def probabilities(self, features: Matrix) -> Floats:
+        return 0.5 + 0.5 * np.tanh(self.log_odds(features) / 2)
+
+
+def fit_linear_members(
+    features: Matrix,
+    positive: Flags,
+    samples: Samples,
+    row_weights: Floats | None = None,
+    inverse_penalty: float = INVERSE_PENALTY,
+) -> LinearMembers:
+    table, centre, scale = _standardise(features)
+    axes = [_principal_axes(moments, inverse_penalty) for moments in _moments_by_member(table, samples)]
+    bases, penalties = (np.stack(part) for part in zip(*axes, strict=True))
+    coefficients = _descend(table, positive, samples, row_weights, bases, penalties)
+    weights = coefficients[:-1] / scale[:, None]
+    return LinearMembers(weights, coefficients[-1] - centre @ weights)
+
+
+def _standardise(features: Matrix) -> tuple[NDArray[np.float32], Floats, Floats]:
+    """The table in units that are safe in single precision, with a last column of ones."""
+    rows, columns = features.shape
+    centre = features.mean(axis=0, dtype=np.float64)
+    scale = np.maximum(features.max(axis=0) - centre, centre - features.min(axis=0))
+    scale[scale <= np.abs(centre) * 1e-12] = np.inf
+    table = np.ones((rows, columns + 1), dtype=np.float32)
+    for part in chunks(rows, columns, _CACHED_CELLS):
+        np.multiply(features[part] - centre, 1 / scale, out=table[part, :-1], casting="same_kind")
+    return table, centre, scale
+
+
+def _moments_by_member(table: NDArray[np.float32], samples: Samples) -> Iterator[Floats]:
+    """The Gram matrix of each member's rows. Its last row holds their sums and their count."""
+
+    def grams_by_fold(chosen: Flags) -> Floats:
+        grams = np.zeros((samples.held_out.shape[1], table.shape[1], table.shape[1]))
+        for fold, gram in enumerate(grams):
+            rows = np.flatnonzero(chosen & (samples.folds == fold))
+            for part in chunks(len(rows), table.shape[1]):
+                block = table[rows[part]]
+                gram += block.T @ block
+        return grams
+
+    in_every_seed = np.asarray(samples.drawn.all(axis=1))
+    shared = grams_by_fold(in_every_seed)
+    for drawn, held_out in zip(samples.drawn.T, samples.held_out, strict=True):
+        grams = shared + grams_by_fold(drawn & ~in_every_seed)
+        for fold in held_out:
+            yield grams[np.arange(len(grams)) != fold].sum(axis=0)
+
+
+def _principal_axes(moments: Floats, inverse_penalty: float) -> tuple[Floats, Floats]:
+    """A member's components and intercept as columns of weights on the table, and the penalty on each.
+
+    Every axis is scaled so that the loss curves about equally along it, which lets the descent end in a few steps.
+    """
+    count = moments[-1, -1]
+    mean = moments[-1, :-1] / count
+    covariance = moments[:-1, :-1] / count - np.outer(mean, mean)
+    variance = covariance.diagonal()
+    deviation = np.sqrt(np.where(variance > _CONSTANT_VARIANCE * mean**2, variance, np.inf))
+    spreads, components = np.linalg.eigh(covariance / np.outer(deviation, deviation))
+    spreads, components = spreads[-COMPONENTS:].clip(0), components[:, -COMPONENTS:] / deviation[:, None]
+
+    basis = np.block([[components, np.zeros((len(mean), 1))], [-mean @ components, 1.0]])
+    penalty = np.append(np.full(len(spreads), 1 / inverse_penalty), 0.0)
+    curvature = _TYPICAL_CURVATURE * count * np.append(spreads, 1.0) + penalty
+    return basis / np.sqrt(curvature), penalty / curvature
+
+
+def _descend(
+    table: NDArray[np.float32],
+    positive: Flags,
+    samples: Samples,
+    row_weights: Floats | None,
+    bases: Floats,
+    penalties: Floats,
+) -> Floats:
+    """Minimise the sum of all members' penalised losses. Returns their weights on the table, one column each."""
+    learns = (samples.drawn[:, :, None] & (samples.folds[:, None, None] != samples.held_out)).reshape(len(table), -1)
+    signs = np.where(positive, -1, 1).astype(np.float32)[:, None]
+    importance = np.ones_like(signs) if row_weights is None else row_weights.astype(np.float32)[:, None]
+
+    def on_table(position: Floats) -> Floats:
+        return np.einsum("mfa,ma->fm", bases, position.reshape(penalties.shape))
+
+    def loss_and_gradient(position: Floats) -> tuple[float, Floats]:
+        weights = on_table(position).astype(np.float32)
+        loss, gradient = 0.0, np.zeros(weights.shape)
+        for part in chunks(len(table), max(weights.shape), _CACHED_CELLS):
+            counted = learns[part] * importance[part]
+            error = (table[part] @ weights) * signs[part]
+            softplus = np.maximum(error, 0) + np.log(1 + np.exp(-np.abs(error)))
+            loss += float((softplus * counted).sum())
+            gradient += table[part].T @ (np.exp(error - softplus) * counted * signs[part])
+        shrinkage = penalties.ravel() * position
+        return loss + float(shrinkage @ position) / 2, np.einsum("mfa,fm->ma", bases, gradient).ravel() + shrinkage
+
+    first_step = -loss_and_gradient(np.zeros(penalties.size))[1]
+    options = {"gtol": _TOLERANCE, "ftol": 0, "maxiter": 200}
+    return on_table(minimize(loss_and_gradient, first_step, jac=True, method="L-BFGS-B", options=options).x)
