@@ -1,0 +1,150 @@
+"""Gives a CSV file's columns their types. A column is converted as a whole, or else stays text."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from driftline.config.source import SourceConfig
+from driftline.errors import DataError
+from driftline.sources.times import DAY_FIRST, MONTH_FIRST, Clock, UnreadableTimeError
+from driftline.sources.values import Column, try_cast
+
+# "NA" and "None" are missing among numbers, but in text they may be Namibia or a choice.
+NO_TEXT = ("", "NULL", "null", "N/A", "n/a", "#N/A", r"\N")
+NO_NUMBER = (*NO_TEXT, "Null", "NA", "na", "<NA>", "NaN", "nan", "NAN", "NaT", "None", "none", "-", ".", "?")
+
+_CODE = r"^0\d|^\d{20}"
+_UNIT = r"[$€£¥₹%]|\s(?:USD|EUR|GBP|CHF|[mk]?g|[mck]?m|ms|°[CF])$"
+_NUMBER = {
+    ".": r"^[-+]?(\d*|[1-9]\d{0,2}([, ']\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?([eE][-+]?\d+)?$",
+    ",": r"^[-+]?(\d*|[1-9]\d{0,2}([. ']\d{3})+)(,\d+)?([eE][-+]?\d+)?$",
+}
+_GROUPING = {".": "[, ']", ",": "[. ']"}
+_EITHER_MARK = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_DATE = (
+    r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|[A-Z][a-z]+ \d\d?, \d{4}"
+    r"|\d\d?([-/.]\d\d?[-/.]\d{4}|/\d\d?/\d\d|[- ][A-Z][a-z]+[- ]\d\d))"
+)
+
+
+class TextTypes:
+    """Types the text of one source. What a window leaves open, the rest of the source may settle."""
+
+    def __init__(self, config: SourceConfig, zone: str, all_text: Callable[[], Iterator[pa.Table]]) -> None:
+        self._decimal = config.decimal
+        self._all_text = all_text
+        self._source_mark = cache(lambda: self._evidence(_own_mark))
+        self.clock = Clock(zone, config.date_format, cache(lambda: self._evidence(_own_order)))
+
+    def convert(self, text: Column, usual: pa.DataType | None, place: str) -> Column:
+        """A column as numbers, booleans or times if all of it reads so. `usual` is the type that it has had so far."""
+        if usual == pa.string():
+            return _without(text, NO_TEXT)
+        bare = _bare(text)
+        if bare.null_count == len(bare):
+            return pa.nulls(len(bare), usual or pa.null())
+        if (numbers := self._numbers(bare, place)) is not None:
+            return numbers.cast(usual, safe=False) if usual == pa.float64() else numbers
+        if _all(bare, "^(?i:true|false)$"):
+            return pc.equal(pc.utf8_lower(bare), "true")
+        if _all(bare, _DATE):
+            try:
+                return self.clock.parse(bare, place)
+            except UnreadableTimeError:
+                pass
+        return _without(text, NO_TEXT)
+
+    def usual_type(self, oldest: Column, place: str) -> pa.DataType | None:
+        """A column's type, judged by its oldest values. Text must run all through them: a bad night is no habit."""
+        bare = _bare(oldest).drop_null()
+        if _any(bare, _CODE) and _all(bare, r"^\d+$") and len(pc.unique(pc.utf8_length(bare))) == 1:
+            return pa.string()
+        third = len(bare) // 3 + 1
+        kinds = {self.convert(part, None, place).type for part in (bare[:third], bare[-third:])}
+        if len(kinds) > 1:
+            kinds -= {pa.string(), pa.int64()}
+        return kinds.pop() if len(kinds) == 1 and len(bare) else None
+
+    def _numbers(self, bare: Column, place: str) -> Column | None:
+        if try_cast(bare, pa.float64()) is None:
+            if not _all(bare, r"^[^\pL]*\pN[^\pL]*([eE][-+]?\d+|\pL{1,3})?$"):
+                return None
+            bare = _undecorated(bare)
+        mark = self._decimal or _own_mark(bare)
+        if mark is None and _any(bare, _EITHER_MARK) and any(_all(bare, shape) for shape in _NUMBER.values()):
+            mark = self._settle_mark(bare, place)
+        if mark == "," or try_cast(bare, pa.float64()) is None:
+            if not _all(bare, _NUMBER[mark or "."]):
+                return None
+            bare = pc.replace_substring(pc.replace_substring_regex(bare, _GROUPING[mark or "."], ""), ",", ".")
+        floats = try_cast(bare, pa.float64())
+        if floats is None or _any(bare.filter(pc.or_(pc.starts_with(bare, "0"), pc.greater(floats, 1e19))), _CODE):
+            return None
+        if (whole := try_cast(bare, pa.int64())) is not None:
+            return whole
+        return None if _all(bare, r"^\d+$") else floats
+
+    def _settle_mark(self, bare: Column, place: str) -> str:
+        if mark := self._source_mark():
+            return str(mark)
+        if not _any(bare, ",") and all(table.schema.metadata[b"separator"] != b";" for table in self._all_text()):
+            return "."
+        example = bare.filter(pc.match_substring_regex(bare, _EITHER_MARK))[0].as_py()
+        raise DataError(
+            f"{place} has numbers such as {example!r}, and does not settle whether that mark is for decimals or "
+            'thousands. Set decimal to "." or ","'
+        )
+
+    def _evidence(self, judge: Callable[[Column], Any]) -> Any:
+        """The first answer that a piece of the source gives, or None if its columns disagree."""
+        for table in self._all_text():
+            if answers := {judge(_bare(column)) for column in table.columns} - {None}:
+                return answers.pop() if len(answers) == 1 else None
+        return None
+
+
+def _own_mark(bare: Column) -> str | None:
+    """The decimal mark, if the values can be read with one of them only."""
+    for part in (bare[:100], bare):
+        marked = part.filter(pc.or_(pc.match_substring(part, "."), pc.match_substring(part, ",")))
+        fitting = [mark for mark, shape in _NUMBER.items() if _all(marked, shape)]
+        if len(fitting) < 2:
+            return fitting[0] if fitting else None
+    return None
+
+
+def _own_order(bare: Column) -> bool | None:
+    day, month = _any(bare, DAY_FIRST), _any(bare, MONTH_FIRST)
+    return day if day != month and _all(bare[:100], _DATE) else None
+
+
+def _undecorated(bare: Column) -> Column:
+    """Numbers without the unit that they all share, and with an ordinary minus sign."""
+    bare = pc.utf8_normalize(bare, "NFKC")
+    unit = re.search(_UNIT, bare.drop_null()[0].as_py())
+    if unit and pc.all(pc.match_substring(bare, unit[0])).as_py():
+        bare = pc.utf8_trim_whitespace(pc.replace_substring(bare, unit[0], ""))
+    bare = pc.replace_substring(pc.replace_substring(bare, "\N{MINUS SIGN}", "-"), "\u2019", "'")
+    return pc.replace_substring_regex(bare, r"^\((.+)\)$|^(.+)-$", r"-\1\2")
+
+
+def _bare(text: Column) -> Column:
+    return _without(pc.utf8_trim_whitespace(text), NO_NUMBER)
+
+
+def _without(text: Column, missing: tuple[str, ...]) -> Column:
+    is_missing = pc.is_in(text, pa.array(missing))
+    return pc.if_else(is_missing, None, text) if pc.any(is_missing).as_py() else text
+
+
+def _any(text: Column, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(text, pattern)).as_py())
+
+
+def _all(text: Column, pattern: str) -> bool:
+    """Whether every value matches. The first few usually tell that they do not."""
+    return all(pc.all(pc.match_substring_regex(part, pattern), min_count=0).as_py() for part in (text[:100], text))
