@@ -150,7 +150,7 @@ def retraining(name="lightgbm"):
         window(29),
         f"`{name}` drifted",
         Outcome.PROMOTED,
-        "it won",
+        "It won.",
         spans=spans,
         champion_version=1,
         version=2,

@@ -57,6 +57,13 @@ def test_an_outlier_does_not_squeeze_the_other_bins(outlier):
     assert "unequal" in axis.label
 
 
+@pytest.mark.parametrize("edges", [[1e-7 * step for step in range(-2, 5)], [1.7e9 + step for step in range(7)]])
+def test_long_labels_leave_each_other_room(edges):
+    shown = labels(bin_axis("value", edges))
+    assert len(shown) >= 2
+    assert len(" ".join(shown)) <= 40
+
+
 def test_a_line_breaks_where_a_value_is_unknown():
     plot = Plot("", unit_axis(""), unit_axis("")).line([(0, 0), (0.25, 1), (0.5, None), (1, 0.5)], "current")
     assert plot.marks[0].path == "M0,100 25,0h0M100,50h0"

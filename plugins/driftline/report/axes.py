@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
-MAX_TICKS = 6  # as many labels as fit side by side on a phone
+# As much as fits side by side on a phone.
+MAX_TICKS, MAX_CHARACTERS = 6, 38
 HOUR, DAY = 3600, 86_400
 EPOCH = datetime(1970, 1, 1)
 
@@ -23,14 +24,16 @@ class Axis:
         return round(100 * min(max((value - self.low) / (self.high - self.low), 0), 1), 1)
 
 
-def number_axis(label: str, values: Iterable[float | None], *, shares: bool = False) -> Axis:
+def number_axis(
+    label: str, values: Iterable[float | None], *, shares: bool = False, steps: int = MAX_TICKS - 1
+) -> Axis:
     """Cover the values from one round number to another."""
     # Ranges wider than this overflow a float.
     known = [min(max(value, -1e300), 1e300) for value in values if value is not None and math.isfinite(value)] or [0]
     low, high = min(known), max(known)
     if high - low <= max(abs(high) * 1e-12, 1e-300):
         low, high = (low - abs(low) / 10, high + abs(high) / 10) if abs(high) > 1e-290 else (0, 1)
-    step = _round_step((high - low) / (MAX_TICKS - 1))
+    step = _round_step((high - low) / steps)
     # The slack keeps 0.3 / 0.1 from costing a tick.
     marks = [index * step for index in range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)]
     labels = [f"{mark * 100:.6g}%" for mark in marks] if shares else _spell(marks, exact=True)
@@ -46,11 +49,12 @@ def bin_axis(label: str, edges: Sequence[float]) -> Axis:
     bins = len(edges) - 1
     widths = [right - left for left, right in pairwise(edges)]
     if math.isfinite(sum(widths)) and min(widths) > 0.99 * max(widths):
-        marks = [((mark - edges[0]) / widths[0], text) for mark, text in number_axis(label, edges).ticks]
-        return Axis(label, 0, bins, tuple((at, text) for at, text in marks if -1e-6 <= at <= bins + 1e-6))
+        ticks = number_axis(label, edges, steps=MAX_TICKS + 1).ticks  # the outer two mostly fall outside
+        marks = [((mark - edges[0]) / widths[0], text) for mark, text in ticks]
+        return Axis(label, 0, bins, _thinned([(at, text) for at, text in marks if -1e-6 <= at <= bins + 1e-6]))
     shown = range(0, bins + 1, math.ceil(bins / (MAX_TICKS - 1)))
     labels = _spell([edges[index] for index in shown], exact=False)
-    return Axis(f"{label} (bins of unequal width)", 0, bins, tuple(zip(shown, labels, strict=True)))
+    return Axis(f"{label} (bins of unequal width)", 0, bins, _thinned(list(zip(shown, labels, strict=True))))
 
 
 def clock(when: datetime) -> float:
@@ -79,6 +83,12 @@ def time_axis(times: Iterable[datetime]) -> Axis:
     return Axis(f"date, {years}", low, high, tuple(tick for tick in ticks if tick[0] >= low))
 
 
+def _thinned(ticks: Sequence[tuple[float, str]]) -> tuple[tuple[float, str], ...]:
+    """Skip ticks until their labels fit side by side."""
+    characters = len(ticks) * max((len(text) + 1 for _, text in ticks), default=0)
+    return tuple(ticks[:: 1 + characters // MAX_CHARACTERS])
+
+
 def _time(place: float) -> datetime:
     return EPOCH + timedelta(seconds=place)
 
@@ -102,4 +112,4 @@ def _short(value: float, digits: int) -> str:
         if least <= abs(value) < 1e15:
             return _short(value / size, digits) + unit
     rounded = float(f"{value:.{digits}g}")
-    return f"{rounded:.15g}".replace("inf", "\N{INFINITY}")
+    return f"{rounded:.15g}".replace("e-0", "e-").replace("inf", "\N{INFINITY}")

@@ -75,12 +75,14 @@ def histogram(shares: Histogram, title: str, label: str, note: str = "") -> Plot
     if len(shares.edges) < 2:
         return None
     y = number_axis("share of rows", [0, *shares.reference, *shares.current], shares=True)
-    plot = Plot(title, bin_axis(label, shares.edges), y, note)
-    # The current window's narrower bars stand in front, so that neither hides the other.
-    for name, heights, inset in (("reference", shares.reference, 0.04), ("current", shares.current, 0.27)):
-        bars = [(index + inset, index + 1 - inset, 0, share) for index, share in enumerate(heights) if share]
-        plot.boxes(bars, f"bar {name}", name)
-    return plot
+    before, now = (
+        [(index + side, 0.0, share) for index, share in enumerate(heights) for side in (0, 1)]
+        for heights in (shares.reference, shares.current)
+    )
+    # The current window is an outline over the reference's solid shape, so that neither hides the other.
+    outline = [(0, 0), *((x, share) for x, _, share in now), (len(shares.current), 0)]
+    plot = Plot(title, bin_axis(label, shares.edges), y, note).band(before, "solid reference", "reference")
+    return plot.band(now, "current").line(outline, "current", "current")
 
 
 def column_course(course: Course | None, status: Status) -> Plot | None:

@@ -49,7 +49,8 @@ def period(rows: Extent | Span) -> str:
 
 def prose(sentence: str) -> Markup:
     """Escape a sentence, and set what it quotes in backticks as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(sentence))))
+    marked = re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(sentence)))
+    return Markup(f'<span class="prose">{marked}</span>')
 
 
 def sentence(text: str) -> str:

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 
 from driftline.monitoring.actions import LABELS
 from driftline.monitoring.journal import Journal
-from driftline.report.formats import moment
 from driftline.report.wording import STATUSES, night_step
 from driftline.results.check import Status
 from driftline.results.history import MonitorInfo, Night
@@ -54,10 +53,10 @@ class State:
 
 def state_of(info: MonitorInfo, night: Night | None, journal: Journal) -> State:
     if info.crashed_on:
-        summary = f"The check of the window that ended {moment(info.crashed_on)} UTC crashed, so it has no verdict."
+        summary = f"The check of the window that ended {info.crashed_on:%Y-%m-%d %H:%M} UTC crashed."
         return State("crashed", summary, f"Read the failed task's log in `{info.dag_id}`, then clear its DAG run.")
     if info.overdue_after and info.overdue_after < datetime.now(UTC):
-        summary = f"A check has been overdue since {moment(info.overdue_after)} UTC."
+        summary = f"A check has been overdue since {info.overdue_after:%Y-%m-%d %H:%M} UTC."
         return State("stale", summary, f"See whether `{info.dag_id}` is paused or stuck, and the scheduler is running.")
     if night is None:
         return State("waiting", "No check has finished yet.", f"Wait for the first run of `{info.dag_id}`.")
