@@ -27,3 +27,7 @@ class StoreError(DriftlineError):
 
 class ModelError(DriftlineError):
     """A model is missing, damaged or from a newer release."""
+
+
+class DeliveryError(DriftlineError):
+    """An alert did not reach a channel."""

@@ -3,7 +3,7 @@
 from datetime import UTC, date, datetime, timedelta
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
 from croniter import CroniterError, croniter
@@ -26,7 +26,7 @@ def _gaps(schedule: str) -> set[timedelta]:
     """The distinct times between a schedule's runs."""
     try:
         ticks = croniter(schedule, datetime(2024, 1, 1, tzinfo=UTC))
-        return {later - earlier for earlier, later in pairwise(ticks.get_next(datetime) for _ in range(9))}
+        return {later - earlier for earlier, later in pairwise(ticks.get_next(datetime) for _ in range(26))}
     except CroniterError:
         raise ConfigError(f'{schedule!r} is not a cron schedule. Write one such as "0 2 * * *" or "@daily"') from None
 
@@ -202,6 +202,22 @@ class Monitor(Section):
         """Whether Driftline trains this monitor's model."""
         return bool(self.label_column) and not (self.prediction_column or self.training_dag)
 
+    @property
+    def roles(self) -> list[str]:
+        """The columns that have a part to play."""
+        keys = (self.time_column, self.entity_column, self.segment_by, self.label_key)
+        return [name for name in (*keys, self.label_column, self.prediction_column) if name]
+
+    @property
+    def non_features(self) -> list[str]:
+        """The columns, besides the time, that are neither compared nor learned from."""
+        names = (*self.ignore, self.entity_column, self.label_column, self.label_key, self.prediction_column)
+        return [name for name in dict.fromkeys(names) if name and name != self.time_column]
+
+    @property
+    def named_columns(self) -> list[str]:
+        return list(dict.fromkeys([*self.roles, *self.ignore, *self.column_types]))
+
     def overdue_after(self, window: Window) -> datetime | None:
         """When the check that follows this window's should long have finished."""
         if self.schedule is None:
@@ -210,6 +226,3 @@ class Monitor(Section):
         start = (next_end - timedelta(seconds=1)).astimezone(self.calendar.zone)
         run: datetime = croniter(self.schedule, start).get_next(datetime)
         return run + self.wait_for_data + timedelta(hours=1)
-
-    def replace(self, **settings: Any) -> "Monitor":
-        return Monitor.model_validate({name: getattr(self, name) for name in self.model_fields_set} | settings)

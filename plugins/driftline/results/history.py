@@ -1,6 +1,6 @@
 """What a monitor remembers. The store keeps these as JSON, so a new field needs a default."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from enum import StrEnum
 
@@ -61,6 +61,17 @@ class Measurement:
     window: Window
     auc: Interval
     rows: int
+    estimated: float | None = None  # what the scores alone said of the same rows
+
+
+@dataclass(frozen=True)
+class LabelCount:
+    """The labels of one window, once they were due. Large windows are counted on a sample."""
+
+    window: Window
+    rows: int
+    labelled: int
+    positives: int
 
 
 @dataclass(frozen=True)
@@ -72,12 +83,15 @@ class ModelWatch:
     mean_score: float | None = None
     score_drift: str | None = None  # a sentence, if the scores left their usual range
     estimate: Interval | None = None  # tonight's AUC, estimated without tonight's labels
-    unadjusted_estimate: float | None = None  # the same before correcting by earlier errors
     measured: Measurement | None = None
     fell: bool = False  # the measured AUC is below the expected one, beyond noise
     unfamiliar: tuple[Flag, ...] = ()  # where tonight differs from all that the champion learned from
     out_of_date_since: datetime | None = None
-    unharmed: bool = False  # labels showed that the unfamiliar rows do the champion no harm
+    harmless: tuple[str, ...] = ()  # unfamiliar columns that labels have shown to do the champion no harm
+
+    @property
+    def unharmed(self) -> bool:
+        return bool(self.unfamiliar) and all(flag.column in self.harmless for flag in self.unfamiliar)
 
 
 @dataclass(frozen=True)
@@ -105,6 +119,7 @@ class Night:
     segments: dict[str, Status] = field(default_factory=dict)
     settled: bool = False  # an incident ended tonight because its change became the usual
     model: ModelWatch | None = None
+    labels: LabelCount | None = None
     label_fault: str | None = None  # a sentence, if the labels that came due tonight look faulty
     decision: Decision = Decision(retrain=False, reason="This monitor only checks.")
 
@@ -145,11 +160,17 @@ class Retraining:
     trigger: str  # why it started
     outcome: Outcome
     reason: str  # why it ended so
+    since: datetime | None = None  # when the change that called for it began
     spans: tuple[Span, ...] = ()
     champion_version: int | None = None  # None for a monitor's first model
     version: int | None = None  # the version that it added to the registry
     training: TrainingSummary | None = None
     contest: Contest | None = None
+
+    def ended(self, outcome: Outcome, remark: str) -> "Retraining":
+        """The same attempt after a later step, whose remark joins the reason once."""
+        reason = self.reason if remark in self.reason else f"{self.reason} {remark}"
+        return replace(self, outcome=outcome, reason=reason)
 
 
 @dataclass(frozen=True)
@@ -160,6 +181,7 @@ class ModelVersion:
     expected_auc: float
     training: TrainingSummary
     dependence: dict[str, float]  # each column's share of the model's reliance
+    normal_since: dict[str, datetime] = field(default_factory=dict)  # the accepted changes that it was trained after
 
 
 class ActionKind(StrEnum):
@@ -180,6 +202,8 @@ class Action:
     recorded: datetime  # on the wall clock
     version: int | None = None
     column: str | None = None
+    change: Change | None = None  # what was accepted
+    through: datetime | None = None  # the end of the last window that an accept excuses
 
 
 class NoticeKind(StrEnum):

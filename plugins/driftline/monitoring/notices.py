@@ -1,0 +1,121 @@
+"""What to tell people. Tonight's state is held against what they were last told, so a rerun says nothing twice."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from driftline.errors import DriftlineError
+from driftline.report.wording import next_step
+from driftline.results.check import Status
+from driftline.results.history import (
+    Flag,
+    Incident,
+    ModelVersion,
+    Night,
+    Notice,
+    NoticeKind,
+    Retraining,
+    Severity,
+    Window,
+)
+
+LISTED_FLAGS = 5
+_OF_INCIDENTS = (NoticeKind.OPENED, NoticeKind.WORSENED, NoticeKind.CLOSED)
+
+
+def check_report_name(window: Window) -> str:
+    return f"check-{window.key}"
+
+
+def retraining_report_name(window: Window) -> str:
+    return f"retraining-{window.key}"
+
+
+def news(monitor: str, nights: Sequence[Night], incident: Incident | None, told: Sequence[Notice]) -> Iterator[Notice]:
+    """The notices that the last of `nights` calls for, given the latest incident and all earlier notices."""
+    night = nights[-1]
+    if notice := _incident_news(monitor, night, incident, told):
+        yield notice
+    # While an incident is open, its own notices speak for the model.
+    since = night.model and night.model.out_of_date_since
+    if night.model and since and night.status is Status.OK and not _was_told(told, NoticeKind.OUT_OF_DATE, since):
+        lines = [*_flag_lines(night.model.unfamiliar), night.decision.reason]
+        yield _notice(NoticeKind.OUT_OF_DATE, Severity.INFO, night, f"{monitor}: the model is out of date", lines)
+    if night.label_fault:
+        last_sound = max((n.window.end for n in nights if not n.label_fault), default=nights[0].window.start)
+        if not _was_told(told, NoticeKind.LABEL_FAULT, last_sound):
+            advice = f"Retraining waits. Repair the feed or, if this is real, run `driftline accept {monitor}`."
+            title = f"{monitor}: the labels look faulty"
+            yield _notice(NoticeKind.LABEL_FAULT, Severity.WARNING, night, title, [f"{night.label_fault}.", advice])
+
+
+def promotion_notice(monitor: str, model: ModelVersion, retraining: Retraining | None, actor: str) -> Notice:
+    lines = [retraining.reason] if retraining else []
+    lines.append(f"Promoted by {actor}.")
+    if retraining and retraining.champion_version:
+        lines.append(f"To undo it, run `driftline models rollback {monitor}`.")
+    title = f"{monitor}: model version {model.version} is the champion"
+    report = retraining_report_name(model.window)
+    return Notice(NoticeKind.PROMOTED, Severity.INFO, model.window, title, tuple(lines), report=report)
+
+
+def crash_notice(monitor: str, window: Window, error: BaseException | None) -> Notice:
+    # Only our own messages are known to hold no secret.
+    cause = str(error) if isinstance(error, DriftlineError) else f"It ended with {type(error).__name__}."
+    lines = (*([cause] if error else []), "This window has no verdict. Read the task's log, then clear the run.")
+    return Notice(
+        NoticeKind.CRASHED, Severity.CRITICAL, window, f"{monitor}: the check of {window.label} crashed", lines
+    )
+
+
+def _incident_news(monitor: str, night: Night, incident: Incident | None, told: Sequence[Notice]) -> Notice | None:
+    last = next((notice for notice in reversed(told) if notice.kind in _OF_INCIDENTS), None)
+    known = last if last and last.kind is not NoticeKind.CLOSED else None
+    if known and night.status is Status.OK:
+        # A repaired night leaves no incident behind.
+        ending = incident.ending if incident and incident.last.end >= known.window.end else "recovered"
+        title = f"{monitor}: the incident is over ({ending})"
+        return _notice(NoticeKind.CLOSED, Severity.INFO, night, title, [night.summary], known.columns)
+    if not (night.status.alert and incident):
+        return None
+    if known and incident.first.start >= known.window.end:
+        known = None  # they were told of an earlier incident, whose end went unannounced
+    columns = tuple(dict.fromkeys([*(flag.column for flag in night.flags), *(known.columns if known else ())]))
+    broke = known and night.status is Status.BROKEN and known.status is not Status.BROKEN
+    if known and not broke and night.severity.rank <= known.severity.rank and len(columns) == len(known.columns):
+        return None
+    state = "broken data" if night.status is Status.BROKEN else "drift"
+    title = f"{monitor}: {'worse, ' if known else ''}{state} since {incident.first.label}"
+    lines = [*(_flag_lines(night.flags) or [night.summary]), next_step(night.status, columns, monitor)]
+    severity = max(night.severity, known.severity if known else night.severity, key=lambda level: level.rank)
+    return _notice(NoticeKind.WORSENED if known else NoticeKind.OPENED, severity, night, title, lines, columns)
+
+
+def _was_told(told: Sequence[Notice], kind: NoticeKind, after: datetime) -> bool:
+    return any(notice.kind is kind and notice.window.end > after for notice in told)
+
+
+def _flag_lines(flags: Sequence[Flag]) -> list[str]:
+    lines = [
+        (f"In {flag.segment}: " if flag.segment is not None else "")
+        + flag.sentence
+        + ("." if flag.dependence is None else f" (the model rests {flag.dependence:.0%} on it).")
+        for flag in flags[:LISTED_FLAGS]
+    ]
+    return lines + ([f"{len(flags) - LISTED_FLAGS} more in the report."] if len(flags) > LISTED_FLAGS else [])
+
+
+def _notice(
+    kind: NoticeKind, severity: Severity, night: Night, title: str, lines: Sequence[str], columns: Sequence[str] = ()
+) -> Notice:
+    return Notice(
+        kind,
+        severity,
+        night.window,
+        title,
+        tuple(lines),
+        status=night.status,
+        auc=night.auc,
+        auc_threshold=night.auc_threshold,
+        columns=tuple(columns),
+        report=check_report_name(night.window),
+    )

@@ -1,0 +1,61 @@
+"""Versions of a monitor's model, each with a sample of the rows that it learned from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from io import BytesIO
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from driftline.errors import ModelError
+from driftline.monitoring.job import Job
+from driftline.monitoring.journal import Journal
+from driftline.results.history import Action, ModelVersion
+from driftline.sources.names import match_columns
+from driftline.store.history import History
+from driftline.training.model import Model
+
+
+@dataclass(frozen=True)
+class Registered:
+    history: History
+    record: ModelVersion
+
+    @cached_property
+    def model(self) -> Model:
+        return Model.from_bytes(self.history.artifacts.model(self.record.checksum))
+
+    @cached_property
+    def reference(self) -> pd.DataFrame:
+        return pd.read_parquet(BytesIO(self.history.artifacts.model_reference(self.record.checksum)))
+
+    def predates(self, action: Action) -> bool:
+        """Whether it learned from this accept's column as that was before."""
+        return action.column in self.record.dependence and action.effective != self.record.normal_since.get(
+            str(action.column)
+        )
+
+    def scores(self, frame: pd.DataFrame) -> NDArray[np.float64]:
+        """A column that has been retired since counts as empty."""
+        columns = list(self.model.columns)
+        return self.model.predict_proba(match_columns(frame, columns).reindex(columns=columns))[:, 1]
+
+
+def registered(history: History, version: int | None = None) -> Registered:
+    """A version, by default the champion."""
+    number = Journal.of(history).champion if version is None else version
+    if number is None:
+        raise ModelError(f"{history.name} has no champion yet. Its first run trains one, as does `driftline train`")
+    if (record := history.models.get(number)) is None:
+        raise ModelError(f"{history.name} has no version {number}. See `driftline models list {history.name}`")
+    return Registered(history, record)
+
+
+def champion_of(job: Job, journal: Journal) -> Registered | None:
+    if journal.champion is None or not job.monitor.trains:
+        return None
+    loaded: Registered | None = job.memo.get(Registered)
+    if loaded is None or loaded.record.version != journal.champion:
+        job.memo[Registered] = loaded = registered(job.history, journal.champion)
+    return loaded
