@@ -26,7 +26,7 @@ _SECTIONS: dict[str | int, Any] = {
 # Settings of several types fail once for each. One line of advice reads better.
 _ADVICE: dict[str | int, str] = {
     "name": "use up to 100 letters, digits, _ and -, starting with a letter or digit. By default it is the file's name",
-    "auc_threshold": "write auto, or a number from 0.5 to 1 such as 0.7",
+    "auc_threshold": "write auto, or a number from 0.5 to below 1, such as 0.7",
     **dict.fromkeys(("start", "end"), "write a date such as 2026-01-31"),
     **dict.fromkeys(("train", "gap", "test"), "write a share such as 0.1, or a duration such as 30d"),
 }

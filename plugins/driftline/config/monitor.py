@@ -18,7 +18,7 @@ from driftline.results.history import Window
 
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,99}$"
 
-Auc = Annotated[float, Field(ge=0.5, le=1)]
+Auc = Annotated[float, Field(ge=0.5, lt=1)]
 
 
 @lru_cache

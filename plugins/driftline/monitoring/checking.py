@@ -78,7 +78,7 @@ def compare_with(past: Past, current: pd.DataFrame, window: Window, simultaneous
     for reference in shorter:
         columns = [name for name in reference.columns if name in apart]
         result = _joined(result, run(reference, current.filter(items=reference.columns)), columns)
-    return replace(result, set_aside={**result.set_aside, **job.unchecked(), **dict.fromkeys(retired, "retired")})
+    return replace(result, set_aside=result.set_aside | job.unchecked() | dict.fromkeys(sorted(retired), "retired"))
 
 
 def _joined(main: CheckResult, extra: CheckResult, columns: Sequence[str]) -> CheckResult:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -26,11 +27,9 @@ class Job:
 
     @classmethod
     def open(cls, monitor: Monitor, store: Store, connections: Connections | None = None) -> "Job":
-        zone = monitor.timezone
-        source = open_source(monitor.source, time_column=monitor.time_column, timezone=zone, connections=connections)
-        labels = monitor.label_source and open_source(
-            monitor.label_source, time_column=None, timezone=zone, connections=connections
-        )
+        connect = partial(open_source, timezone=monitor.timezone, connections=connections)
+        source = connect(monitor.source, time_column=monitor.time_column)
+        labels = connect(monitor.label_source, time_column=None) if monitor.label_source else None
         return cls(monitor, store.history(monitor.name), source, labels)
 
     def with_history(self, history: History) -> "Job":
@@ -81,7 +80,7 @@ class Job:
             monitor.label_key: "joins the labels",
             monitor.prediction_column: "your model's prediction",
         }
-        reasons = {**dict.fromkeys(monitor.ignore, "ignored in the monitor's settings"), **roles}
+        reasons = {name: roles.get(name, "ignored in the monitor's settings") for name in (*monitor.ignore, *roles)}
         return {name: reason for name, reason in reasons.items() if name in header}
 
     def require_columns(self) -> None:

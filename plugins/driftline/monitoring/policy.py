@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import takewhile
 
 from driftline.monitoring.due import DueLabels
 from driftline.monitoring.references import Past
@@ -41,9 +42,7 @@ def decide(past: Past, night: Night, due: DueLabels | None) -> Decision:
         return Decision(False, "Nothing calls for retraining.")
     since, cause = causes[0][0], " ".join(dict.fromkeys(text for _, text in causes))
 
-    rested = _rested_by(attempts, monitor.retrain.cooldown) if monitor.trains else None
-    rested = rested or (tried[-1] + monitor.retrain.cooldown if tried and not monitor.trains else None)
-    if rested and night.window.end < rested:
+    if tried and night.window.end < (rested := tried[-1] + monitor.retrain.cooldown * _patience(attempts)):
         return Decision(False, f"{cause} The cooldown lasts until {rested:%Y-%m-%d}.", since)
     if due and (known := len(due.since(since))) < (needed := monitor.retrain.min_new_labels):
         nights_needed = -(-needed // max(due.count.labelled or night.rows, 1))
@@ -70,9 +69,9 @@ def _causes(past: Past, night: Night, learned_until: datetime | None) -> Iterato
             yield action.effective, f"The model learned `{action.column}` before its change was accepted."
 
 
-def _rested_by(attempts: list[Retraining], cooldown: timedelta) -> datetime | None:
-    """The first model starts no cooldown. Each refusal in a row doubles it, as the same try would fail again."""
-    if not attempts or attempts[-1].champion_version is None:
-        return None
-    refusals = next(i for i, old in enumerate([*attempts[::-1], None]) if not old or old.outcome is not Outcome.REFUSED)
-    return attempts[-1].window.end + cooldown * 2 ** min(max(refusals - 1, 0), _MOST_DOUBLINGS)
+def _patience(attempts: list[Retraining]) -> int:
+    """How many cooldowns to wait. The first model starts none, and each further refusal in a row doubles it."""
+    if attempts and attempts[-1].champion_version is None:
+        return 0
+    refusals = len(list(takewhile(lambda attempt: attempt.outcome is Outcome.REFUSED, reversed(attempts))))
+    return 1 << min(max(refusals - 1, 0), _MOST_DOUBLINGS)

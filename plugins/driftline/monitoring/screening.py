@@ -61,8 +61,8 @@ def screen(
 
 def _faults(job: Job, sample: Sample, reference: Sequence[Sample]) -> tuple[Flag, ...]:
     current = thinned(sample.frame, _ROWS_A_WINDOW * 5, job.monitor.seed)
-    # No AUC exceeds 1, so only the guards can speak.
-    options = job.check_options(current.columns, sample.window, auc_threshold=1.0)
+    # A fixed threshold spares learning one. Only the guards count here.
+    options = job.check_options(current.columns, sample.window, auc_threshold=0.999)
     culprits = list(compare(stack(reference, current, _ROWS_A_WINDOW), current, options).culprits)
     volume = volume_fault(sample.window, sample.frame, sample.total, {old.window: old.total for old in reference})
     # A quiet spell leaves no rows to keep out.
