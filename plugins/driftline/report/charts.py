@@ -1,6 +1,7 @@
 """The charts of the reports and pages. Each returns None where there is nothing to draw."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from driftline.report.axes import Axis, bin_axis, clock, number_axis, time_axis, unit_axis
 from driftline.report.plot import Plot, Point
@@ -103,9 +104,11 @@ def drift_roc(curve: Curve) -> Plot:
 def model_curves(models: Mapping[str, Metrics]) -> list[Plot]:
     roc = Plot("ROC curve", unit_axis("false positive rate"), unit_axis("true positive rate"))
     precision = Plot("Precision and recall", unit_axis("recall"), unit_axis("precision"))
-    calibration = Plot("Calibration", unit_axis("predicted share of positives"), unit_axis("observed share"))
+    # Where positives are rare, the whole curve lies near zero.
+    shares = [0, *(share for each in models.values() for share in (*each.calibration.x, *each.calibration.y))]
+    calibration = Plot("Calibration", number_axis("predicted share", shares), number_axis("observed share", shares))
     for plot in (roc, calibration):
-        plot.line([(0, 0), (1, 1)], "faint")
+        plot.line([(0, 0), (plot.x.high, plot.y.high)], "faint")
     for name, metrics in models.items():
         style = STYLES.get(name, "current")
         roc.line(_points(metrics.roc), style, name)
@@ -118,7 +121,9 @@ def split(spans: Sequence[Span]) -> Plot | None:
     if not spans:
         return None
     x = time_axis(end for span in spans for end in (span.start, span.end))
-    plot = Plot("The split in time", x, Axis("", 0, len(spans), ()))
+    overlap = any(later.start < earlier.end for earlier, later in pairwise(spans))
+    note = "Where parts overlap, the model was scored on those rows first, and only then refitted on them."
+    plot = Plot("The split in time", x, Axis("", 0, len(spans), ()), note if overlap else "")
     for row, span in enumerate(spans):
         start, top = clock(span.start), len(spans) - row
         end = max(clock(span.end), start + (x.high - x.low) / 200)  # one day among years still shows
