@@ -1,11 +1,30 @@
 """Where a monitor's rows come from."""
 
+import re
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, SecretStr, model_validator
+from pydantic import AfterValidator, BeforeValidator, SecretStr, model_validator
 
 from driftline.config.fields import Section, TimeZone
 from driftline.errors import ConfigError
+
+
+def _known_format(form: str) -> str:
+    try:
+        if datetime.strptime(datetime(2026, 1, 31, tzinfo=UTC).strftime(form), form).year == 2026:
+            return form
+    except (ValueError, re.error):
+        pass
+    raise ConfigError(f"{form!r} is not a date format. Write one such as %d/%m/%Y or %m/%d/%Y %H:%M")
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        "text".encode(name)
+    except (LookupError, ValueError):
+        raise ConfigError(f"{name!r} is not an encoding. Use a name such as utf-8, utf-16 or cp1252") from None
+    return name
 
 
 class SourceConfig(Section):
@@ -23,11 +42,11 @@ class SourceConfig(Section):
     """A SQLAlchemy URL, in place of `conn_id`."""
     timezone: TimeZone | None = None
     """The zone of times that carry none. By default the monitor's."""
-    date_format: str | None = None
+    date_format: Annotated[str, AfterValidator(_known_format)] | None = None
     """How times are spelt, such as %d/%m/%Y. Needed only where that is ambiguous."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark of a CSV file. Needed only where that is ambiguous."""
-    encoding: str | None = None
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
     """The encoding of a text file. Detected by default."""
 
     @model_validator(mode="after")

@@ -23,11 +23,11 @@ from driftline.sources.base import Connections, Rows, Source, Where, commonest, 
 from driftline.sources.listing import Entry, Listing, is_date_partition
 from driftline.sources.names import find_column, match_names, select_names
 from driftline.sources.pieces import Piece, Spool, cut
-from driftline.sources.sampling import sample_positions
+from driftline.sources.sampling import sample_positions, within
 from driftline.sources.text_types import TextTypes
 from driftline.sources.timeline import Timeline
 from driftline.sources.times import in_zone
-from driftline.sources.values import Column, as_keys, count_texts, distinct_keys, has_text, is_text, stack, to_frame
+from driftline.sources.values import Column, as_keys, count_texts, distinct_keys, has_text, stack, to_frame
 
 _OLDEST_ROWS = 30_000
 
@@ -140,7 +140,7 @@ class FileSource(Source):
         entries, wanted = self._listing.entries(), distinct_keys(keys)
         choices = []
         for piece in (piece for entry in entries for piece in self._pieces(entry)):
-            find_column([*piece.names, *dict(piece.entry.partitions)], key_column, piece.entry.path)
+            find_column(piece.all_names, key_column, piece.entry.place)
             found = pc.is_in(as_keys(self._column(piece, key_column, np.arange(piece.rows))), wanted)
             choices.append((piece, np.flatnonzero(np.asarray(found))))
         names = list(dict.fromkeys([key_column, *columns]))
@@ -168,7 +168,7 @@ class FileSource(Source):
     def _names(self, piece: Piece, known: Sequence[str], columns: Sequence[str] | None = None) -> dict[str, str]:
         """Maps the names to return to the piece's own. Dates in the path are a column only when asked for."""
         partitions = {key: value for key, value in piece.entry.partitions if key not in piece.names}
-        asked = match_names([*piece.names, *partitions], [*(columns or ()), self._time_column or ""]).values()
+        asked = match_names(piece.all_names, [*(columns or ()), self._time_column or ""]).values()
         own = piece.names + [key for key in partitions if key in asked or not is_date_partition(key, partitions[key])]
         if columns is not None:
             return select_names(own, None, columns)
@@ -208,8 +208,8 @@ class FileSource(Source):
         return self._typed(piece, name, piece.take([own[name]], positions)[0])
 
     def _typed(self, piece: Piece, name: str, column: Column) -> Column:
-        place = f"column {name!r} of {piece.entry.path}"
-        if name not in piece.names and match_names(dict(piece.entry.partitions), [name]) and is_text(column):
+        place = f"column {name!r} of {piece.entry.place}"
+        if match_names(dict(piece.entry.partitions), [name]) and not match_names(piece.names, [name]):
             return self._types.convert(column, None, place)
         if not piece.is_csv:
             return column
@@ -254,7 +254,7 @@ def _sample(pieces: list[Piece], counts: list[int], max_rows: int) -> Iterator[C
     """One sample of all the counted rows, as ranks among each piece's own."""
     ranks, start = sample_positions(sum(counts), max_rows), 0
     for piece, count in zip(pieces, counts, strict=True):
-        own = ranks[slice(*np.searchsorted(ranks, [start, start + count]))] - start
+        own = within(ranks, start, count)
         start += count
         if len(own):
             yield piece, own

@@ -1,5 +1,6 @@
 """Finds a source's files, and reads what their paths say."""
 
+import glob
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +18,8 @@ from driftline.config.source import SourceConfig
 from driftline.errors import ConfigError, DataError, DriftlineError, SourceUnavailableError
 from driftline.sources.base import Connections
 
-_TABLE = re.compile(r"\.(parquet|parq|pq|csv|tsv|jsonl|ndjson|json)(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
+_TABLE = re.compile(r"\.(parquet|parq|pq|csv|tsv|jsonl|ndjson|json)(\.(gz|gzip|bz2|xz|snappy))?$", re.IGNORECASE)
+_WILDCARD = re.compile(r"[*?\[]")
 _DATE_KEYS = {"year", "month", "day", "hour"}
 _DAY = re.compile(
     r"(?<![0-9a-z])((?:19|20)\d\d)(?:[-_/]|/month=|(?=\d{4}(?!\d)))(\d\d?)(?:[-_/]|/day=|(?<=\d{6}))(\d\d?)(?!\d)"
@@ -29,6 +31,8 @@ class Entry:
     """One version of one file."""
 
     path: str
+    place: str
+    """Its name in messages, with no secret."""
     version: str
     day: datetime | None
     """The date in its path."""
@@ -53,32 +57,47 @@ class Listing:
     def entries(self) -> list[Entry]:
         """The files as they are now, the oldest first."""
         with self.reading(self.place):
-            files, path = self._filesystem, self._path
+            files = self._filesystem
             files.invalidate_cache()
-            if files.isfile(path):
-                info = files.info(path)
-                return [Entry(info["name"], _version(info), None, ())]
-            pattern = "" if files.exists(path) else re.sub(r"^[^*?\[]*/", "", path)
-            root = path.removesuffix(pattern) or "."
-            if (pattern and not re.search(r"[*?\[]", pattern)) or not files.exists(root):
-                # Unlike `exists`, this tells a path that is not there from a store that does not answer.
-                files.info(root if re.search(r"[*?\[]", pattern) else path)
-            start = len(files.info(root)["name"].rstrip("/"))
-            found = files.glob(path, detail=True) if pattern else files.find(path, detail=True)
-            for name, info in list(found.items()):
-                if info["type"] == "directory":
-                    found |= files.find(name, detail=True)
-            named = bool(re.search(r"\.\w+$", pattern))
-            entries = [
-                _entry(name, name[start:], info)
-                for name, info in found.items()
-                if info["type"] != "directory" and _is_data(name[start:], named)
-            ]
+            root, info, pattern = self._split()
+            if info["type"] != "directory":
+                return [Entry(info["name"], self.place, _version(info), None, ())]
+            found = files.glob(f"{glob.escape(root)}/{pattern}", detail=True) if pattern else {root: info}
+            for folder in [name for name, details in found.items() if details["type"] == "directory"]:
+                found |= files.find(folder, detail=True)
+        if any("/_delta_log/" in name or name.endswith(".metadata.json") for name in found):
+            raise DataError(
+                f"{self.place} is a Delta or Iceberg table, whose files also hold deleted rows. Read it with a query"
+            )
+        start, named = len(info["name"].rstrip("/")), bool(re.search(r"\.\w+$", pattern))
+        entries = [
+            _entry(name, name[start:], details)
+            for name, details in found.items()
+            if details["type"] != "directory" and _is_data(name[start:], named)
+        ]
         return sorted(entries, key=lambda entry: (entry.day or datetime.min, _natural(entry.path)))
 
-    def open(self, path: str) -> IO[bytes]:
-        compression = infer_compression(path.lower())
-        return self._filesystem.open(path, "rb", compression=compression)
+    def open(self, path: str, block_size: int = 2**23) -> IO[bytes]:
+        """`block_size` is how far an object store reads ahead."""
+        # Of a zip archive, fsspec would read the first file only.
+        compression = None if path.lower().endswith(".zip") else infer_compression(path.lower())
+        return self._filesystem.open(path, "rb", block_size=block_size, compression=compression)
+
+    def _split(self) -> tuple[str, dict[str, Any], str]:
+        """The longest part of the path that exists, its details, and the pattern that follows it."""
+        root, rest = self._path, list[str]()
+        while True:
+            try:
+                info = self._filesystem.info(root or ".")
+                break
+            except FileNotFoundError:
+                if not _WILDCARD.search(root):
+                    raise
+                root, _, last = root.rpartition("/")
+                rest.insert(0, last)
+        if rest and not _WILDCARD.search(rest[0]):
+            raise FileNotFoundError
+        return root or ".", info, "/".join(rest)
 
     @contextmanager
     def reading(self, place: str) -> Iterator[None]:
@@ -117,7 +136,8 @@ def _is_data(relative: str, named: bool) -> bool:
     """Writers keep their unfinished files and their notes under names that start with a dot or an underscore."""
     if any(part.startswith((".", "_", "~$")) and "=" not in part for part in relative.split("/")):
         return False
-    return named or bool(_TABLE.search(relative)) or "." not in relative.rpartition("/")[2].removesuffix(".gz")
+    has_no_suffix = re.search(r"/(?![A-Z]+$)[^./]+(\.gz)?$", relative)
+    return named or bool(_TABLE.search(relative) or has_no_suffix)
 
 
 def _entry(path: str, relative: str, info: dict[str, Any]) -> Entry:
@@ -130,7 +150,7 @@ def _entry(path: str, relative: str, info: dict[str, Any]) -> Entry:
         day = datetime(int(match[1]), int(match[2]), int(match[3])) if match else None
     except ValueError:
         day = None
-    return Entry(path, _version(info), day, partitions)
+    return Entry(path, path, _version(info), day, partitions)
 
 
 def _version(info: dict[str, Any]) -> str:

@@ -19,6 +19,8 @@ def match_columns(frame: pd.DataFrame, wanted: Sequence[str]) -> pd.DataFrame:
 def match_names(names: Iterable[str], wanted: Iterable[str]) -> dict[str, str]:
     """Map each wanted name to its spelling among `names`. One with no match, or with several, is left out."""
     own, asked = set(names), dict.fromkeys(wanted)
+    if own >= asked.keys():
+        return {name: name for name in asked}
     spare, missing = _by_fold(own - asked.keys()), _by_fold(asked.keys() - own)
     loose = {name: spare[fold] for fold, name in missing.items() if fold in spare}
     return {name: loose.get(name, name) for name in asked if name in own or name in loose}

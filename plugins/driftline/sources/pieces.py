@@ -18,10 +18,12 @@ from driftline.errors import DataError, SourceUnavailableError
 from driftline.sources.base import refuse_too_wide
 from driftline.sources.listing import Entry, Listing
 from driftline.sources.names import refuse_repeats
+from driftline.sources.sampling import within
 from driftline.sources.text_files import read_csv, read_json_lines
 from driftline.sources.values import plain
 
 _BATCH_VALUES = 2_000_000
+_PARQUET_READ_AHEAD = 2**16
 _OTHER_FORMATS = {b"PK\x03\x04": "a workbook or an archive", b"\xd0\xcf\x11\xe0": "a workbook", b"SQLi": "a database"}
 
 
@@ -39,18 +41,25 @@ class Piece:
 
     def take(self, names: Sequence[str], positions: NDArray[np.int64] | None = None) -> pa.Table:
         """Plain columns, the path's partitions among them, at ascending positions or else in full."""
-        stored = [name for name in names if name in self.names]
-        parts, start = [], 0
-        for batch in self.batches(stored) if stored else ():
-            end = start + batch.num_rows
-            wanted = None if positions is None else positions[slice(*np.searchsorted(positions, [start, end]))] - start
-            parts.append(batch if wanted is None or len(wanted) == batch.num_rows else batch.take(wanted))
-            start = end
-        table = pa.concat_tables(parts) if parts else None
-        partitions, rows = dict(self.entry.partitions), self.rows if positions is None else len(positions)
-        return pa.table(
-            {n: plain(table[n]) if table is not None and n in stored else pa.repeat(partitions[n], rows) for n in names}
-        )
+        own, partitions = set(self.names), dict(self.entry.partitions)
+        rows = self.rows if positions is None else len(positions)
+        columns = {name: pa.repeat(partitions[name], rows) for name in names if name not in own}
+        if stored := [name for name in names if name in own]:
+            table = pa.concat_tables(_at(self.batches(stored), positions))
+            columns |= {name: plain(table[name]) for name in stored}
+        return pa.table({name: columns[name] for name in names})
+
+    @property
+    def all_names(self) -> list[str]:
+        return self.names + [key for key, _ in self.entry.partitions if key not in self.names]
+
+
+def _at(batches: Iterator[pa.Table], positions: NDArray[np.int64] | None) -> Iterator[pa.Table]:
+    start = 0
+    for batch in batches:
+        wanted = None if positions is None else within(positions, start, batch.num_rows)
+        yield batch if wanted is None or len(wanted) == batch.num_rows else batch.take(wanted)
+        start += batch.num_rows
 
 
 class Spool:
@@ -84,17 +93,17 @@ class Spool:
 def cut(entry: Entry, listing: Listing, spool: Spool, encoding: str | None) -> list[Piece]:
     """A file's pieces. A file with columns but no rows has one empty piece, and an empty file has none."""
     opener = partial(listing.open, entry.path)
-    with listing.reading(entry.path):
-        with opener() as file:
+    with listing.reading(entry.place):
+        with opener(_PARQUET_READ_AHEAD) as file:
             start = file.read(4)
             if start == b"PAR1" or (start and entry.path.lower().endswith(".parquet")):
                 return _row_groups(entry, listing, pq.read_metadata(file))
         if start in _OTHER_FORMATS:
-            raise DataError(f"{entry.path} is {_OTHER_FORMATS[start]}. Save its table as CSV, Parquet or JSON Lines")
+            raise DataError(f"{entry.place} is {_OTHER_FORMATS[start]}. Save its table as CSV, Parquet or JSON Lines")
         is_csv = not (start.startswith(b'{"') or re.search(r"\.(jsonl?|ndjson)(\.\w+)?$", entry.path.lower()))
         return [
             Piece(entry, table.num_rows, table.column_names, partial(_select, spool.keep(table)), is_csv)
-            for table in (read_csv if is_csv else read_json_lines)(opener, encoding, entry.path)
+            for table in (read_csv if is_csv else read_json_lines)(opener, encoding, entry.place)
         ]
 
 
@@ -104,8 +113,8 @@ def _select(load: Callable[[], pa.Table], names: list[str]) -> Iterator[pa.Table
 
 def _row_groups(entry: Entry, listing: Listing, metadata: pq.FileMetaData) -> list[Piece]:
     schema = metadata.schema.to_arrow_schema()
-    refuse_too_wide(len(schema), entry.path)
-    refuse_repeats(schema.names, entry.path)
+    refuse_too_wide(len(schema), entry.place)
+    refuse_repeats(schema.names, entry.place)
     # pandas stores the row numbers of a filtered frame under this name.
     names = [
         name for name in schema.names if not (name.startswith("__index_level_") and schema.field(name).type == "int64")
@@ -115,7 +124,7 @@ def _row_groups(entry: Entry, listing: Listing, metadata: pq.FileMetaData) -> li
         if not metadata.num_rows or not metadata.row_group(group).num_rows:
             yield schema.empty_table().select(columns)
             return
-        with listing.reading(entry.path), listing.open(entry.path) as file:
+        with listing.reading(entry.place), listing.open(entry.path, _PARQUET_READ_AHEAD) as file:
             reader = pq.ParquetFile(file, metadata=metadata, buffer_size=2**20, pre_buffer=False)
             for batch in reader.iter_batches(_BATCH_VALUES // len(columns), [group], columns, use_threads=False):
                 yield pa.table(batch)

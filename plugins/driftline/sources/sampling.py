@@ -25,6 +25,11 @@ def cutoff(total: int, max_rows: int) -> int:
     return int(_PRIME * min(1, (max_rows + 8 * sqrt(max_rows) + 30) / max(total, 1)))
 
 
+def within(positions: NDArray[np.int64], start: int, count: int) -> NDArray[np.int64]:
+    """The ascending positions that fall among `count` rows from `start`, counted from there."""
+    return positions[slice(*np.searchsorted(positions, [start, start + count]))] - start
+
+
 def sample_positions(total: int, max_rows: int) -> NDArray[np.int64]:
     """The ascending positions of at most `max_rows` among `total` rows."""
     if total <= max_rows:

@@ -2,13 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
-from uuid import UUID
 
 import pandas as pd
 import pyarrow as pa
@@ -30,6 +29,7 @@ from driftline.sources.base import (
 from driftline.sources.database import Database
 from driftline.sources.names import find_column, refuse_repeats, select_names
 from driftline.sources.sampling import cutoff, scramble
+from driftline.sources.sql_keys import among
 from driftline.sources.sql_times import Expression, SqlTime
 from driftline.sources.times import Clock, in_zone
 from driftline.sources.values import (
@@ -44,7 +44,6 @@ from driftline.sources.values import (
     with_iso_times,
 )
 
-_KEYS_A_STATEMENT = 10_000
 _TIE_BREAKERS = 100
 _TOKEN = re.compile(r"""(--[^\n]*|/\*.*?\*/|[;\s])|'[^']*'|"[^"]*"|.""", re.DOTALL)
 _DECLARED_TYPES = (
@@ -83,7 +82,7 @@ class SqlSource(Source):
         refuse_too_large(min(total, max_rows), len(names), self._place)
 
         position = sa.func.row_number(type_=sa.BigInteger).over(order_by=self._repeatable_order(time))
-        values = [_column(own).label(f"c{at}") for at, own in enumerate(names.values())]
+        values = [sa.column(own).label(f"c{at}") for at, own in enumerate(names.values())]
         numbered = self._select(*values, (position - 1).label("position")).where(wanted).subquery("numbered")
         *chosen, number = numbered.columns
         sample = sa.select(*chosen).where(scramble(number) < cutoff(total, max_rows))
@@ -114,44 +113,20 @@ class SqlSource(Source):
 
     def counts_by(self, column: str, window: Window, limit: int) -> dict[str | None, int]:
         own, size = find_column(self.columns, column, self._place), sa.func.count()
-        groups = self._select(_column(own), size).where(self._within(window)).group_by(_column(own))
-        rows = self._database.rows(groups.order_by(size.desc(), _column(own)).limit(limit))
+        groups = self._select(sa.column(own), size).where(self._within(window)).group_by(sa.column(own))
+        rows = self._database.rows(groups.order_by(size.desc(), sa.column(own)).limit(limit))
         counts: Counter[str | None] = Counter()
         for text, (_, count) in zip(self._texts(own, rows), rows, strict=True):
             counts[text] += count
         return commonest(counts, limit)
 
     def lookup(self, key_column: str, keys: Iterable[Any], columns: Sequence[str]) -> pd.DataFrame:
-        key = _column(find_column(self.columns, key_column, self._place))
+        key = sa.column(find_column(self.columns, key_column, self._place))
         names = select_names(self.columns, key_column, columns)
-        select = self._select(*map(_column, names.values()))
-        conditions = list(self._among(key, distinct_keys(keys).to_pylist())) or [sa.false()]
+        select = self._select(*map(sa.column, names.values()))
+        dialect = self._database.engine.dialect.name
+        conditions = list(among(key, distinct_keys(keys).to_pylist(), self._example(key), dialect)) or [sa.false()]
         return to_frame(stack([self._fetch(select.where(condition), names) for condition in conditions]))
-
-    def _among(self, key: Expression, texts: list[str]) -> Iterator[Expression]:
-        """Conditions that find the keys, given in the column's own type so that an index serves."""
-        example, dialect = self._example(key), self._database.engine.dialect.name
-        kind: Any = type(example) if isinstance(example, int | float | Decimal | UUID) else str
-        values = []
-        for text in texts:
-            with suppress(ValueError, ArithmeticError):
-                value = kind(text)
-                # "007" is not the key 7.
-                if kind is str or kind is UUID or not re.match(r"0\d", text):
-                    values.append(value)
-        if kind is str or dialect == "sqlite":
-            values += [text + ".0" for text in texts if text.lstrip("-").isdigit()] if kind is str else texts
-        if kind is int and dialect == "sqlite":
-            values = [value for value in values if isinstance(value, str) or abs(value) < 2**63]
-        if dialect == "postgresql" and values:
-            item = {int: sa.BigInteger(), float: sa.Double(), Decimal: sa.Numeric(), UUID: sa.Uuid(), str: sa.Text()}
-            listed = sa.select(sa.func.unnest(sa.bindparam("keys", values, sa.ARRAY(item[kind]))))
-            yield (sa.cast(key, sa.Text) if kind is str else key).in_(listed)
-            return
-        for start in range(0, len(values), _KEYS_A_STATEMENT):
-            yield key.in_(
-                sa.bindparam("keys", values[start : start + _KEYS_A_STATEMENT], sa.types.NullType(), expanding=True)
-            )
 
     def _select(self, *columns: Expression) -> sa.Select[Any]:
         return sa.select(*columns).select_from(self._from)
@@ -173,7 +148,7 @@ class SqlSource(Source):
         """None for as long as no row has a time."""
         if self._known_time is None:
             own = find_column(self.columns, require_time_column(self._time_column), self._place)
-            column, place = _column(own), f"column {own!r} of {self._place}"
+            column, place = sa.column(own), f"column {own!r} of {self._place}"
             example = self._example(column)
             if (example := self._example(column, column != "") if example == "" else example) is None:
                 return None
@@ -191,11 +166,13 @@ class SqlSource(Source):
 
     def _has_text(self, name: str, text: str | None, condition: Expression) -> Expression:
         own = find_column(self.columns, name, self._place)
-        rows = self._database.rows(self._select(_column(own)).where(condition).distinct())
+        rows = self._database.rows(self._select(sa.column(own)).where(condition).distinct())
         values = [value for (value,), spelt in zip(rows, self._texts(own, rows), strict=True) if spelt == text]
         # An untyped parameter also matches an enum.
         equal = (
-            _column(own).is_(None) if value is None else _column(own) == sa.bindparam(None, value, sa.types.NullType())
+            sa.column(own).is_(None)
+            if value is None
+            else sa.column(own) == sa.bindparam(None, value, sa.types.NullType())
             for value in values
         )
         return sa.or_(sa.false(), *equal)
@@ -209,7 +186,7 @@ class SqlSource(Source):
         order = [] if time is None else [time.column]
         for name, code in list(self._type_codes.items())[:_TIE_BREAKERS]:
             sortable = code is None or any(code == getattr(api, kind, None) for kind in ("NUMBER", "DATETIME"))
-            order.append(_column(name) if sortable else sa.cast(_column(name), sa.String))
+            order.append(sa.column(name) if sortable else sa.cast(sa.column(name), sa.String))
         return order
 
     def _fetch(self, statement: sa.Select[Any], names: dict[str, str]) -> pa.Table:
@@ -245,10 +222,6 @@ class SqlSource(Source):
             columns = sa.inspect(connection).get_columns(self._from.name, self._from.schema)
             return {c["name"]: kind for c in columns for base, kind in _DECLARED_TYPES if isinstance(c["type"], base)}
         return {}
-
-
-def _column(name: str) -> Expression:
-    return sa.column(name)
 
 
 def _table(name: str) -> sa.TableClause:

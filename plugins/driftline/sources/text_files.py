@@ -13,6 +13,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
 from driftline.errors import DataError
@@ -28,7 +29,7 @@ _HEAD_LINES = 60
 _ENCODINGS = ["utf_16", "utf_16_le", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt", re.IGNORECASE)
 _NUMBER = re.compile(r"-?\d[\d.,]*")
-_DATA = re.compile(r"-?\d+[.,]\d+|\d+[-/.]\d+[-/.]\d+[ T]\d.*")
+_DATA = re.compile(r"-?\d+[.,]\d+|\d+[-/.]\d+[-/.]\d+([ T]\d.*)?")
 
 
 @dataclass(frozen=True)
@@ -90,10 +91,11 @@ def _detect_encoding(opener: Opener, place: str) -> str:
         sample = next((block for block in blocks if not block.isascii() or b"\0,\0" in block), b"")
     if b"\0,\0" not in sample and sample.decode(errors="ignore").encode() == sample:
         return "utf-8"
-    from charset_normalizer import from_bytes
-
     if b"\0" not in sample:
         sample = b"\n".join(dict.fromkeys(cell for cell in re.split(rb"[,;\t\r\n]", sample) if not cell.isascii()))
+        # A few accents among Latin letters are too little for statistics, which take Köln for Chinese.
+        if not re.search(rb"[\x80-\xff]{3}", sample):
+            return "cp1252"
     matches = from_bytes(sample + b" " * (len(sample) % 2), cp_isolation=_ENCODINGS)
     if (best := matches.best()) is None:
         raise DataError(f"{place} is not text in a known encoding. Save it as UTF-8, or set encoding")
@@ -113,7 +115,7 @@ def _find_layout(head: list[str], place: str) -> _Layout:
     )
     names, line = next(headers, ([], 0))
     refuse_too_wide(len(names), place)
-    if not names or any(_DATA.fullmatch(name) for name in names[:1]) or all(map(_DATA.fullmatch, names)):
+    if not names or (_NUMBER.match(names[0]) and any(map(_DATA.fullmatch, names))):
         raise DataError(f"{place} seems to have no header. Add a first line with the names of the columns")
     names = [name.strip() for name in names]
     refuse_repeats(filter(None, names), place)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -17,6 +18,7 @@ from driftline.sources.values import Column, try_cast
 NO_TEXT = ("", "NULL", "null", "N/A", "n/a", "#N/A", r"\N")
 NO_NUMBER = (*NO_TEXT, "Null", "NA", "na", "<NA>", "NaN", "nan", "NAN", "NaT", "None", "none", "-", ".", "?")
 
+_PIECES_OF_EVIDENCE = 100
 _CODE = r"^0\d|^\d{20}"
 _UNIT = r"[$€£¥₹%]|\s(?:USD|EUR|GBP|CHF|[mk]?g|[mck]?m|ms|°[CF])$"
 _NUMBER = {
@@ -56,7 +58,17 @@ class TextTypes:
                 return self.clock.parse(bare, place)
             except UnreadableTimeError:
                 pass
-        return _without(text, NO_TEXT)
+        return self._with_plain_numbers(_without(text, NO_TEXT), usual)
+
+    def _with_plain_numbers(self, text: Column, usual: pa.DataType | None) -> Column:
+        """Around stray text, decimal commas become points, so that the numbers still count as numbers."""
+        if not _any(text[:1000], r"^-?[\d.]+,\d+$"):
+            return text
+        is_number = pc.match_substring_regex(text, _NUMBER[","])
+        mostly = usual == pa.float64() or pc.mean(is_number).as_py() > 0.9
+        if mostly and (self._decimal or _own_mark(text.filter(is_number))) == "," and not _any(text, r"^-?\d+\.\d\d?$"):
+            return pc.if_else(is_number, _with_point(text, ","), text)
+        return text
 
     def usual_type(self, oldest: Column, place: str) -> pa.DataType | None:
         """A column's type, judged by its oldest values. Text must run all through them: a bad night is no habit."""
@@ -80,7 +92,7 @@ class TextTypes:
         if mark == "," or try_cast(bare, pa.float64()) is None:
             if not _all(bare, _NUMBER[mark or "."]):
                 return None
-            bare = pc.replace_substring(pc.replace_substring_regex(bare, _GROUPING[mark or "."], ""), ",", ".")
+            bare = _with_point(bare, mark or ".")
         floats = try_cast(bare, pa.float64())
         if floats is None or _any(bare.filter(pc.or_(pc.starts_with(bare, "0"), pc.greater(floats, 1e19))), _CODE):
             return None
@@ -91,7 +103,7 @@ class TextTypes:
     def _settle_mark(self, bare: Column, place: str) -> str:
         if mark := self._source_mark():
             return str(mark)
-        if not _any(bare, ",") and all(table.schema.metadata[b"separator"] != b";" for table in self._all_text()):
+        if not _any(bare, ",") and self._separator() != b";":
             return "."
         example = bare.filter(pc.match_substring_regex(bare, _EITHER_MARK))[0].as_py()
         raise DataError(
@@ -99,9 +111,13 @@ class TextTypes:
             'thousands. Set decimal to "." or ","'
         )
 
+    def _separator(self) -> bytes | None:
+        """Semicolons come from places where a point may group thousands."""
+        return next((table.schema.metadata[b"separator"] for table in self._all_text()), None)
+
     def _evidence(self, judge: Callable[[Column], Any]) -> Any:
         """The first answer that a piece of the source gives, or None if its columns disagree."""
-        for table in self._all_text():
+        for table in islice(self._all_text(), _PIECES_OF_EVIDENCE):
             if answers := {judge(_bare(column)) for column in table.columns} - {None}:
                 return answers.pop() if len(answers) == 1 else None
         return None
@@ -115,6 +131,10 @@ def _own_mark(bare: Column) -> str | None:
         if len(fitting) < 2:
             return fitting[0] if fitting else None
     return None
+
+
+def _with_point(text: Column, mark: str) -> Column:
+    return pc.replace_substring(pc.replace_substring_regex(text, _GROUPING[mark], ""), ",", ".")
 
 
 def _own_order(bare: Column) -> bool | None:

@@ -87,8 +87,8 @@ class Timeline:
     def _measure(self, piece: Piece) -> Span:
         if not piece.rows:
             return Span(None, None, 0, lambda: pa.array([], pa.timestamp("us", "UTC")))
-        name = find_column([*piece.names, *dict(piece.entry.partitions)], self._time_column, piece.entry.path)
-        place, clock = f"column {name!r} of {piece.entry.path}", self._clock
+        name = find_column(piece.all_names, self._time_column, piece.entry.place)
+        place, clock = f"column {name!r} of {piece.entry.place}", self._clock
         known = piece.statistics(name)
         if known is not None and known.has_min_max and known.has_null_count and isinstance(known.min, date):
             first, last = clock.instants(from_python([known.min, known.max]), place).to_pylist()

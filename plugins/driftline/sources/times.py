@@ -1,7 +1,7 @@
 """Reads a time column, however its times are stored or spelt."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import product
@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftline.errors import ConfigError, DataError
+from driftline.errors import DataError
 from driftline.sources.values import Column, is_text, try_cast
 
 NO_TIME = pa.array(["", "NULL", "null", "N/A", "n/a", "NA", "NaT", "NaN", "nan", "None", r"\N", "#N/A"])
@@ -35,9 +35,11 @@ DAY_FIRST = r"^(1[3-9]|2\d|3[01])[-/.]\d\d?[-/.](\d\d|\d{4})\b"
 MONTH_FIRST = r"^\d\d?[-/](1[3-9]|2\d|3[01])[-/](\d\d|\d{4})\b"
 _EITHER_FIRST = r"\d\d?([-/])\d\d?[-/](\d\d|\d{4})\b"
 _OFFSET = r"(:\d\d(\.\d+)?|[AP]M|T\d{6}) ?(Z|UTC|GMT|[-+]\d\d(:?\d\d)?)$"
-_DAYS = ("%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y", "%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d %B %Y")
-_DAYS_IN_WORDS = ("%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%a, %d %b %Y", "%d%b%Y")
-_CLOCKS = ("", " %H:%M:%S", " %H:%M", " %H:%M:%S.%f", " %I:%M:%S %p", " %I:%M %p", "T%H:%M:%S", ", %H:%M:%S")
+_DAYS = (
+    *("%d.%m.%Y", "%d.%m.%y", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d"),
+    *("%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%a, %d %b %Y", "%d%b%Y"),
+)
+_CLOCKS = (" %H:%M:%S", " %H:%M", " %H:%M:%S.%f", " %I:%M:%S %p", " %I:%M %p", ", %H:%M:%S", ", %I:%M:%S %p")
 
 
 class UnreadableTimeError(DataError):
@@ -94,6 +96,9 @@ class Clock:
         if numbers is not None and not (self.date_format and _fits(texts[0].as_py(), self.date_format)):
             whole = try_cast(texts, pa.int64())
             return _from_numbers(numbers if whole is None else whole, place)
+        # pandas would read "now" and "today", whatever the format.
+        if len(words := texts.filter(pc.utf8_is_alpha(texts))):
+            raise _unreadable(words[0].as_py(), place)
         zoned = pc.match_substring_regex(texts, _OFFSET).to_numpy(zero_copy_only=False)
         unread = pc.replace_substring_regex(texts, r" ?(UTC|GMT)$", "Z").to_pandas()
         times = np.full(len(texts), np.datetime64("NaT", "us"))
@@ -110,15 +115,19 @@ class Clock:
         walls = pa.array(times)
         return pc.if_else(zoned, walls.cast(UTC_TIME), self._localize(walls)) if zoned.any() else walls
 
-    def _formats(self, text: str, texts: Column, place: str) -> list[str]:
-        given = [self.date_format] if self.date_format else []
-        days = [*given, *_DAYS, *_DAYS_IN_WORDS]
-        formats = [day + clock + zone for day, clock, zone in product(days, _CLOCKS, ("", "%z", " %z"))]
-        if (match := re.match(_EITHER_FIRST, text)) and not any(_fits(text, form) for form in given):
+    def _formats(self, text: str, texts: Column, place: str) -> Iterator[str]:
+        """The formats that the text may have, the likeliest first."""
+        if self.date_format:
+            yield self.date_format
+        days: Sequence[str] = _DAYS
+        if re.match(r"\d{4}-?\d\d-?\d\d", text):
+            yield "ISO8601"
+        elif match := re.match(_EITHER_FIRST, text):
             order = ["%d", "%m"] if self._is_day_first(text, texts, place) else ["%m", "%d"]
-            day = match[1].join([*order, "%Y" if len(match[2]) == 4 else "%y"])
-            formats += [day + clock + zone for clock, zone in product(_CLOCKS, ("", "%z", " %z"))]
-        return [*given, "ISO8601", *formats] if re.match(r"\d{4}-?\d\d-?\d\d", text) else formats
+            days = [match[1].join([*order, "%Y" if len(match[2]) == 4 else "%y"])]
+        clocks = _CLOCKS if ":" in text else [""]
+        zones = ["%z", " %z"] if re.search(_OFFSET, text) else [""]
+        yield from map("".join, product(days, clocks, zones))
 
     def _is_day_first(self, text: str, texts: Column, place: str) -> bool:
         if self.date_format and "%d" in self.date_format and not self.date_format.startswith("%Y"):
@@ -173,15 +182,7 @@ def _from_numbers(column: Column, place: str) -> Column:
 
 
 def _fits(text: str, form: str) -> bool:
-    try:
-        return pd.to_datetime(text, format=form, errors="coerce", utc=True) is not pd.NaT and text not in (
-            "now",
-            "today",
-        )
-    except (ValueError, re.error) as error:
-        if form.count("%H") + form.count("%I") > 1 or form.lower().count("%z") > 1 or form.count("%M") > 1:
-            return False
-        raise ConfigError(f"date_format {form!r} is not a format: {error}. Write one such as %d/%m/%Y") from None
+    return pd.to_datetime(text, format=form, errors="coerce", utc=True) is not pd.NaT
 
 
 def _unreadable(value: object, place: str) -> UnreadableTimeError:
