@@ -1,0 +1,44 @@
+"""The `driftline` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import sys
+import traceback
+
+import typer
+
+from driftline.cli import checking, init, local, models, monitors, training
+from driftline.cli.shared import BAD_INPUT, plain
+from driftline.errors import DriftlineError
+
+app = typer.Typer(
+    help="Detect data drift, name its cause, and retrain when that helps.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    local.demo,
+    local.up,
+    init.init,
+    monitors.validate,
+    monitors.replay,
+    checking.check,
+    checking.run,
+    monitors.accept,
+    training.train,
+    training.predict,
+    monitors.forget,
+):
+    app.command()(command)
+app.add_typer(models.app, name="models")
+
+
+def main() -> None:
+    try:
+        app(prog_name="driftline")
+    except (DriftlineError, OSError) as error:
+        print(f"Error: {plain(str(error), keep_lines=True)}", file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    except Exception:  # Python's own exit code, 1, would read as an alert
+        traceback.print_exc()
+        sys.exit(BAD_INPUT)

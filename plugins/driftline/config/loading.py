@@ -54,16 +54,18 @@ def load_monitor(path: str | Path) -> Monitor:
 
 def monitor_files(folder: Path) -> list[Path]:
     """Hidden files and folders are left out: editors and Kubernetes keep copies there."""
+    if folder.suffix.lower() in SUFFIXES:
+        return [folder]
     found = (path for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES)
     return sorted(path for path in found if not any(part[0] == "." for part in path.relative_to(folder).parts))
 
 
-def load_monitors(folder: Path) -> tuple[dict[Path, Monitor], dict[Path, ConfigError]]:
-    """A folder's good monitors, and what is wrong with the others."""
+def load_monitors(*places: Path) -> tuple[dict[Path, Monitor], dict[Path, ConfigError]]:
+    """The good monitors among these files and folders, and what is wrong with the others."""
     monitors: dict[Path, Monitor] = {}
     errors: dict[Path, ConfigError] = {}
     owners: dict[str, Path] = {}
-    for path in monitor_files(folder):
+    for path in (path for place in places for path in monitor_files(place)):
         try:
             monitor = load_monitor(path)
             if (owner := owners.setdefault(monitor.name.lower(), path)) != path:

@@ -1,7 +1,7 @@
 """Did something happen in this window? The first of a night's two questions."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -78,13 +78,17 @@ def compare_with(past: Past, current: pd.DataFrame, window: Window, simultaneous
     for reference in shorter:
         columns = [name for name in reference.columns if name in apart]
         result = _joined(result, run(reference, current.filter(items=reference.columns)), columns)
-    return replace(result, set_aside=result.set_aside | job.unchecked() | dict.fromkeys(sorted(retired), "retired"))
+    set_aside = result.set_aside | job.unchecked()
+    set_aside.update((name, "retired") for name in sorted(retired))
+    return replace(result, set_aside=set_aside)
 
 
 def _joined(main: CheckResult, extra: CheckResult, columns: Sequence[str]) -> CheckResult:
     """Add the check of a few columns, which have a reference of their own, to that of the rest."""
     if extra.status is Status.TOO_LITTLE_DATA:
-        waiting = dict.fromkeys(columns, "too few rows since it appeared or its change was accepted")
+        waiting: dict[Hashable, str] = dict.fromkeys(
+            columns, "too few rows since it appeared or its change was accepted"
+        )
         return replace(main, set_aside={**main.set_aside, **waiting, **extra.set_aside})
     first, second = (extra, main) if GRAVITY.index(extra.status) > GRAVITY.index(main.status) else (main, extra)
     return replace(

@@ -32,9 +32,6 @@ class Job:
         labels = connect(monitor.label_source, time_column=None) if monitor.label_source else None
         return cls(monitor, store.history(monitor.name), source, labels)
 
-    def with_history(self, history: History) -> "Job":
-        return replace(self, history=history, memo={})
-
     def row_limit(self, rows: int, cells: int) -> int:
         """At most so many rows, and fewer of a wide table."""
         return min(rows, cells // max(len(self.source.columns), 1))

@@ -37,9 +37,12 @@ class Registered:
         )
 
     def scores(self, frame: pd.DataFrame) -> NDArray[np.float64]:
-        """A column that has been retired since counts as empty."""
-        columns = list(self.model.columns)
-        return self.model.predict_proba(match_columns(frame, columns).reindex(columns=columns))[:, 1]
+        return scores_of(self.model, frame)
+
+
+def scores_of(model: Model, frame: pd.DataFrame) -> NDArray[np.float64]:
+    """A column that has been retired since counts as empty."""
+    return model.predict_proba(match_columns(frame, model.columns).reindex(columns=list(model.columns)))[:, 1]
 
 
 def registered(history: History, version: int | None = None) -> Registered:

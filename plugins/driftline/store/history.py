@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from tempfile import TemporaryDirectory
 from typing import Self
 
 from sqlalchemy import delete, select, update
@@ -49,6 +50,13 @@ class Store:
             known = f"Known monitors: {', '.join(names)}" if names else "Is DRIFTLINE_HOME the one that Airflow uses?"
             raise ConfigError(f"No monitor called {monitor!r} has run yet. {known}")
         return self.history(monitor)
+
+
+@contextmanager
+def temporary_store() -> Iterator[Store]:
+    """For trials and replays, which must leave no trace in the real one."""
+    with TemporaryDirectory(prefix="driftline-") as folder, Store(f"sqlite:///{folder}/history.db", folder) as store:
+        yield store
 
 
 class History:

@@ -1,0 +1,126 @@
+"""Commands that train a model and score with it."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from driftline.cli import shared
+from driftline.cli.shared import say
+from driftline.errors import ConfigError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from driftline.monitoring.job import Job
+    from driftline.results.history import Window
+
+
+def train(
+    target: Annotated[str, typer.Argument(help="A monitor, or with --output a data file.", metavar="MONITOR|DATA")],
+    window_end: shared.WindowEnd = None,
+    output: Annotated[Path | None, typer.Option(help="Write a model file here, outside any monitor.")] = None,
+    time_column: shared.TimeColumn = None,
+    label_column: shared.LabelColumn = None,
+    positive_label: shared.PositiveLabel = None,
+    ignore: shared.Ignore = None,
+    candidate: Annotated[list[str] | None, typer.Option(help="A candidate to try. Repeat it for more.")] = None,
+    date_format: shared.DateFormat = None,
+    decimal: shared.Decimal = None,
+    encoding: shared.Encoding = None,
+) -> None:
+    """Retrain a monitor's model now, or train one from a file.
+
+    A monitor's new model still has to pass the gate.
+    """
+    file_options = (
+        output,
+        time_column,
+        label_column,
+        positive_label,
+        ignore,
+        candidate,
+        date_format,
+        decimal,
+        encoding,
+    )
+    if not any(file_options):
+        with shared.open_job(shared.find_monitor(target)) as job:
+            retrain_monitor(job, shared.chosen_window(job, window_end))
+        return
+    if not (output and time_column and label_column):
+        raise ConfigError("Training from a file takes --time-column, --label-column and --output. A monitor takes none")
+    if not output.parent.is_dir():
+        raise ConfigError(f"--output: the folder {output.parent} does not exist. Create it first")
+    from driftline.sources.files import read_table
+    from driftline.sources.names import match_columns
+    from driftline.training.train import train as fit
+
+    with shared.progress_bars() as tell:
+        frame = read_table(target, time_column=time_column, date_format=date_format, decimal=decimal, encoding=encoding)
+        frame = match_columns(frame, [label_column, *(ignore or ())])
+        options = {"candidates": candidate, "positive_label": positive_label, "ignore": ignore or ()}
+        model = fit(frame, time_column, label_column, progress=tell, **options)
+    model.save(output)
+    summary = model.summary
+    shared.say_table(
+        ("candidate", "validation AUC"), [(tried.name, f"{tried.auc:.3f}") for tried in summary.candidates]
+    )
+    say(f"Kept {summary.candidate}: AUC {summary.validation.auc:.3f}, plain baseline {summary.baseline.auc:.3f}")
+    say(f"Model: {output}")
+
+
+def retrain_monitor(job: "Job", window: "Window") -> None:
+    from driftline.monitoring.loop import run_retraining
+    from driftline.monitoring.reporting import write_retraining_report
+    from driftline.report.wording import retraining_headline
+
+    with shared.progress_bars() as tell:
+        retraining = run_retraining(job, window, tell)
+    say(f"{retraining_headline(retraining)} {retraining.reason}")
+    say(f"Report: {write_retraining_report(job.history, window)}")
+
+
+def predict(
+    model: Annotated[str, typer.Argument(help="A monitor's name, or a model file.", metavar="MONITOR|MODEL")],
+    data: Annotated[str, typer.Argument(help="A Parquet, CSV or JSON Lines file, a glob or a folder.")],
+    output: Annotated[Path | None, typer.Option(help="A .csv or .parquet file. Default: CSV on the screen.")] = None,
+    keep: Annotated[list[str] | None, typer.Option(help="A column to copy, such as an id. Repeat it for more.")] = None,
+    version: Annotated[int | None, typer.Option(help="A version other than the champion.")] = None,
+    decimal: shared.Decimal = None,
+    encoding: shared.Encoding = None,
+) -> None:
+    """Score rows with a monitor's champion or a model file.
+
+    Writes each row's probability and prediction, in the order of the input.
+    """
+    from driftline.sources.files import read_table
+    from driftline.sources.names import find_column, match_columns
+    from driftline.training.model import load_model
+
+    if output and output.suffix not in (".csv", ".parquet"):
+        raise ConfigError(f"--output is {output}. End its name in .csv or .parquet")
+    if output and output.resolve() == Path(data).resolve():
+        raise ConfigError("--output would overwrite the input. Choose another file")
+    if Path(model).is_file() or Path(model).suffix:  # a monitor's name holds no dot
+        scorer = load_model(model)
+    else:
+        from driftline.api.models import load_champion
+
+        scorer = load_champion(model, version)
+    frame = match_columns(read_table(data, decimal=decimal, encoding=encoding), scorer.columns)
+    probability = scorer.predict_proba(frame)[:, 1]
+    scored = frame[[find_column(frame.columns, name, data) for name in keep or ()]]
+    scored = scored.assign(probability=probability, prediction=(probability >= scorer.threshold).astype(int))
+    if output and output.suffix == ".parquet":
+        scored.to_parquet(output, index=False)
+    else:
+        _without_formulas(scored).to_csv(output or sys.stdout, index=False)
+
+
+def _without_formulas(frame: "pd.DataFrame") -> "pd.DataFrame":
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    formula, as_text = r"^([=+\-@\t\r])", r"'\1"
+    texts = frame.replace(formula, as_text, regex=True)
+    return texts.set_axis(frame.columns.str.replace(formula, as_text, regex=True), axis="columns")
