@@ -18,7 +18,6 @@ from driftline.training.trees import fit_booster
 Scorer = LinearScorer | TreeScorer
 
 LINEAR_SEEDS, LINEAR_FOLDS = 10, 5
-_MAX_SAMPLE_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -28,18 +27,14 @@ class Forest:
     styles: tuple[Mapping[str, Any], ...]
     seeds: tuple[int, int]  # fewest and most: a small sample is noisy, and cheap to draw again
     cells: int  # in all seeds' samples together, which settles their number
+    max_rows: int  # in one seed's sample
 
 
+_RANDOM_SPLITS = {"extra_trees": True, "feature_fraction_bynode": 0.9}
+_DEEP = {"num_iterations": 200, "num_leaves": 127, "min_data_in_leaf": 10, "lambda_l2": 5, "max_bin": 255}
 FORESTS = {
-    "lightgbm": Forest(({}, {"extra_trees": True, "learning_rate": 0.15}), seeds=(2, 10), cells=1_200_000),
-    "deep": Forest(
-        (
-            {"num_iterations": 200, "num_leaves": 127, "learning_rate": 0.06, "feature_fraction": 0.7, "max_bin": 255},
-            {"num_iterations": 200, "num_leaves": 127, "extra_trees": True, "feature_fraction": 0.7, "max_bin": 255},
-        ),
-        seeds=(2, 6),
-        cells=1_200_000,
-    ),
+    "lightgbm": Forest(({}, _RANDOM_SPLITS | {"learning_rate": 0.15, "num_leaves": 63}), (2, 10), 800_000, 60_000),
+    "deep": Forest((_DEEP | {"learning_rate": 0.05}, _DEEP | _RANDOM_SPLITS), (2, 6), 400_000, 200_000),
 }
 
 
@@ -70,11 +65,11 @@ class Learner:
 
     def linear_members(self, samples: Samples) -> tuple[Scaling, LinearMembers]:
         matrix = self._encoded[1][:, : len(self.features)]
-        scaling = Scaling.of(matrix)
+        scaling = Scaling.of(self.features, matrix)
         scaled = np.empty(matrix.shape, dtype=np.float32)
         for part in chunks(len(matrix), matrix.shape[1], 2**18):
             scaled[part] = scaling.apply(matrix[part])
-        return scaling, fit_linear_members(scaled, self.rows.positive, samples, self.row_weights)
+        return scaling, fit_linear_members(scaled, self.rows.positive, samples, self.row_weights, least_deviation=1.0)
 
     def _fit_linear(self) -> list[Scorer]:
         samples = undersample(self.rows.positive, LINEAR_SEEDS, LINEAR_FOLDS, np.random.default_rng(self.seed))
@@ -85,13 +80,13 @@ class Learner:
 
     def _fit_forest(self, forest: Forest) -> list[Scorer]:
         matrix, positive = self._encoded[1], self.rows.positive
-        sample_rows = min(2 * positive.sum(), 2 * (~positive).sum(), _MAX_SAMPLE_ROWS)
+        sample_rows = min(2 * positive.sum(), 2 * (~positive).sum(), forest.max_rows)
         turns = forest.cells // (sample_rows * max(matrix.shape[1], 20) * len(forest.styles))
         seeds = int(np.clip(turns * len(forest.styles), *forest.seeds))
         rng = np.random.default_rng(self.seed)
         codes = tuple(range(len(self.features), matrix.shape[1]))
         scorers: list[Scorer] = []
-        for turn, rows in enumerate(undersample(positive, seeds, 1, rng, _MAX_SAMPLE_ROWS).rows_by_member()):
+        for turn, rows in enumerate(undersample(positive, seeds, 1, rng, forest.max_rows).rows_by_member()):
             style = forest.styles[turn % len(forest.styles)]
             parameters = {**style, "seed": int(rng.integers(2**31)), "num_threads": self.threads}
             weights = None if self.row_weights is None else self.row_weights[rows]

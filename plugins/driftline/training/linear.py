@@ -45,10 +45,11 @@ def fit_linear_members(
     positive: Flags,
     samples: Samples,
     row_weights: Floats | None = None,
-    inverse_penalty: float = INVERSE_PENALTY,
+    least_deviation: float = 0.0,
 ) -> LinearMembers:
+    """The scaler divides no column by less than `least_deviation`."""
     table, centre, scale = _standardise(features)
-    axes = [_principal_axes(moments, inverse_penalty) for moments in _moments_by_member(table, samples)]
+    axes = [_principal_axes(moments, least_deviation / scale) for moments in _moments_by_member(table, samples)]
     bases, penalties = (np.stack(part) for part in zip(*axes, strict=True))
     coefficients = _descend(table, positive, samples, row_weights, bases, penalties)
     weights = coefficients[:-1] / scale[:, None]
@@ -87,7 +88,7 @@ def _moments_by_member(table: NDArray[np.float32], samples: Samples) -> Iterator
             yield grams[np.arange(len(grams)) != fold].sum(axis=0)
 
 
-def _principal_axes(moments: Floats, inverse_penalty: float) -> tuple[Floats, Floats]:
+def _principal_axes(moments: Floats, least_deviations: Floats) -> tuple[Floats, Floats]:
     """A member's components and intercept as columns of weights on the table, and the penalty on each.
 
     Every axis is scaled so that the loss curves about equally along it, which lets the descent end in a few steps.
@@ -96,12 +97,12 @@ def _principal_axes(moments: Floats, inverse_penalty: float) -> tuple[Floats, Fl
     mean = moments[-1, :-1] / count
     covariance = moments[:-1, :-1] / count - np.outer(mean, mean)
     variance = covariance.diagonal()
-    deviation = np.sqrt(np.where(variance > _CONSTANT_VARIANCE * mean**2, variance, np.inf))
+    deviation = np.sqrt(np.where(variance > _CONSTANT_VARIANCE * mean**2, variance, np.inf)).clip(least_deviations)
     spreads, components = np.linalg.eigh(covariance / np.outer(deviation, deviation))
     spreads, components = spreads[-COMPONENTS:].clip(0), components[:, -COMPONENTS:] / deviation[:, None]
 
     basis = np.block([[components, np.zeros((len(mean), 1))], [-mean @ components, 1.0]])
-    penalty = np.append(np.full(len(spreads), 1 / inverse_penalty), 0.0)
+    penalty = np.append(np.full(len(spreads), 1 / INVERSE_PENALTY), 0.0)
     curvature = _TYPICAL_CURVATURE * count * np.append(spreads, 1.0) + penalty
     return basis / np.sqrt(curvature), penalty / curvature
 

@@ -1,5 +1,6 @@
 """Fitted members in the form that a model file stores. Each scores a row the same alone as in a batch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,8 +8,10 @@ import lightgbm
 import numpy as np
 
 from driftline.training.arrays import Floats, Matrix
+from driftline.training.features import Category, Feature
 
 _SOFT_LIMIT = 4.0  # standard deviations
+_EFFECT_UNIT = 0.5  # log-odds
 
 
 @dataclass(frozen=True)
@@ -19,12 +22,9 @@ class Scaling:
     deviations: tuple[float, ...]
 
     @classmethod
-    def of(cls, matrix: Matrix) -> "Scaling":
-        filled = (column[~np.isnan(column)].astype(float) for column in matrix.T)
-        moments = [(cells.mean(), cells.std()) if len(cells) else (0.0, 0.0) for cells in filled]
-        return cls(
-            tuple(float(mean) for mean, _ in moments), tuple(float(deviation) or 1.0 for _, deviation in moments)
-        )
+    def of(cls, features: Sequence[Feature], matrix: Matrix) -> "Scaling":
+        means, deviations = zip(*map(_mean_and_unit, features, matrix.T), strict=True)
+        return cls(means, deviations)
 
     def apply(self, matrix: Matrix) -> Floats:
         units = (matrix[:, : len(self.means)] - np.array(self.means)) / (_SOFT_LIMIT * np.array(self.deviations))
@@ -67,3 +67,19 @@ class TreeScorer:
 class Member:
     scorer: LinearScorer | TreeScorer
     share: float  # of the model's log-odds
+
+
+def _mean_and_unit(feature: Feature, column: Matrix) -> tuple[float, float]:
+    """Flags and categories get a fixed unit.
+
+    Their deviation is tiny when a few rows alone differ, and dividing by it would free their weight from the penalty.
+    """
+    cells = column[~np.isnan(column)].astype(float)
+    if not len(cells):
+        return 0.0, 1.0
+    low, high = cells.min(), cells.max()
+    if isinstance(feature, Category):
+        unit = _EFFECT_UNIT
+    else:
+        unit = (high - low) / 2 if ((cells == low) | (cells == high)).all() else cells.std()
+    return float(cells.mean()), float(unit) or 1.0
