@@ -13,7 +13,7 @@ from driftline.drift.values import Array
 LEAST_THRESHOLD = 0.6
 """An AUC below this is too small a difference to act on, however significant."""
 
-SIGNIFICANCE = 0.002
+SIGNIFICANCE = 0.001
 _LEARNING_ROWS = 3_000
 _TESTING_ROWS = 4_000
 _PERMUTED_ROWS = 500

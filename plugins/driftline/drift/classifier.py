@@ -46,7 +46,7 @@ def fit(table: Table, columns: Array, old: Array, new: Array, effort: Effort, op
         new = new[: effort.rows]
         old = old[: effort.rows and max(effort.rows, 2 * len(new))]
         cells, columns = table.bins, screen(table, columns, old, new, effort.columns)
-        params = {
+        params: dict[str, Any] = {
             "num_iterations": effort.rounds,
             "learning_rate": effort.learning_rate,
             "num_leaves": 6,
@@ -64,7 +64,7 @@ def fit(table: Table, columns: Array, old: Array, new: Array, effort: Effort, op
     params = (
         fixed | {"seed": options.seed % 2**31, "num_threads": options.threads, "feature_pre_filter": False} | params
     )
-    sizes = [len(old), len(new)]
+    sizes = np.array([len(old), len(new)])
     data = lightgbm.Dataset(
         blank.features(np.concatenate([old, new])),
         label=np.repeat([0.0, 1.0], sizes),

@@ -90,12 +90,16 @@ class _Clock:
     def __init__(self, times: pd.DatetimeIndex) -> None:
         self.days = times.tz_localize(None).to_numpy().astype("datetime64[D]").astype(int)
         self.hours = times.hour.to_numpy()
-        parts = (times.dayofweek, times.dayofweek + 1, (times.dayofweek + 1) % 7, (times.dayofweek + 1) % 7 + 1)
-        self.parts = np.array([*parts, times.day, times.dayofyear, times.month, times.year, times.hour])
+        parts = (times.day_of_week, times.day_of_week + 1, (times.day_of_week + 1) % 7, (times.day_of_week + 1) % 7 + 1)
+        self.parts = np.array([*parts, times.day, times.day_of_year, times.month, times.year, times.hour])
 
     def spells(self, numbers: Array) -> bool:
         """Whether the numbers are a part of the date, such as its month."""
-        return bool((self.parts == numbers).mean(axis=1).max() > 0.98)
+        # A flag that is always 1 also equals the month all through January, so a constant part proves nothing.
+        telling = (np.ptp(self.parts, axis=1) > 0) | (self.parts[:, 0] > 1900)
+        changes = self.parts != np.median(self.parts, axis=1, keepdims=True)
+        wrong = (self.parts != numbers).sum(axis=1)
+        return bool((telling & (wrong <= 0.05 * changes.sum(axis=1))).any())
 
     def decides(self, codes: Array, hourly: bool) -> bool:
         """Whether rows of one day, or hour, share their value. A few may not, if the column is in another zone."""
@@ -196,9 +200,7 @@ class _Column:
 
     def _follows_calendar(self) -> bool:
         if self.clock and self.measures and self.clock.spells(self.numbers):
-            # A flag that is always 1 also equals the month, all through January.
-            if np.ptp(self.filled) > 0 or self.filled[0] > 1900:
-                return True
+            return True
         cycle = max(_CYCLES.get(word, 0) for word in self.words)
         if not cycle and self.measures:
             return False

@@ -85,9 +85,8 @@ def _judge(
     differs = adversary.differs(trial, threshold.auc)
 
     flagged = [column for column, reading in enumerate(readings) if reading.flagged]
-    findings = {column: readings[column].finding() for column in flagged}
-    flagged = [column for column in flagged if automatic or differs or findings[column].broken]
-    flagged.sort(key=lambda column: (not findings[column].broken, -readings[column].score))
+    flagged = [column for column in flagged if automatic or differs or readings[column].finding.broken]
+    flagged.sort(key=lambda column: readings[column].urgency, reverse=True)
     if differs:
         flagged += _others(adversary, trial, threshold, flagged)
     culprits = tuple(
@@ -121,7 +120,7 @@ def _others(adversary: Adversary, trial: Trial, threshold: Threshold, flagged: l
 
 
 def _culprit(table: Table, column: int, reading: Reading, nights: Nights, charted: bool) -> Culprit:
-    name, finding = table.names[column], reading.finding()
+    name, finding = table.names[column], reading.finding
     culprit = Culprit(name, finding.status, finding.change, f"`{name}` {finding.predicate}")
     if not charted:
         return culprit

@@ -3,22 +3,20 @@
 `broken` stops retraining, so each test keeps it for what the world does not do by itself, and calls the rest drift.
 """
 
-import re
-
 import numpy as np
 
-from driftline.drift.profile import Profile
+from driftline.drift.profile import TONIGHT, Profile
 from driftline.drift.signals import Finding, Signal, number, quoted, rows, size, usually
 from driftline.drift.usual import angle, learn, quantile, share_of
-from driftline.drift.values import Array
+from driftline.drift.values import HUGE, Array
 from driftline.results.check import Change
 
-_PLACEHOLDER = re.compile(r"0|-1|-?9{2,}")
+_NINES = np.array([*(10**digits - 1 for digits in range(2, 10)), HUGE], np.float32)
 
 
 def guards(profile: Profile) -> list[Signal]:
     """The most specific first."""
-    tests = (_retyped, _emptied, _stuck, _negated, _rescaled, _far_out, _shrunk, _piled_up)
+    tests = (_retyped, _emptied, _stuck, _negated, _rescaled, _placeholder, _far_out, _shrunk, _piled_up)
     return [test(profile) for test in tests]
 
 
@@ -42,11 +40,12 @@ def _emptied(profile: Profile) -> Signal:
 
     def explain(column: int) -> Finding:
         share = shares[-1, column]
-        # Some readings, such as gusts of wind, are absent for hours by nature.
-        comes_and_goes = profile.spells[column] > 0.3 and worst[column] > 0.02
-        at_random = profile.clustering(np.isnan(profile.table.values[[column], profile.table.split :]))[0] < 0.15
-        total = share == 1 and worst[column] < (0.5 if comes_and_goes else 0.9)
-        broken = total or (share < 1 and share - worst[column] >= 0.2 and (at_random or not comes_and_goes))
+        at_random = profile.clustering(np.isnan(profile.table.values[[column]]), TONIGHT)[0] < 0.15
+        natural = profile.gaps[column] or (profile.spells[column] and share < 0.8)
+        if share == 1:
+            broken = worst[column] < (0.5 if natural else 0.9)
+        else:
+            broken = share - worst[column] >= 0.2 and (at_random or not natural)
         predicate = f"is empty in {rows(share)} {usually(share_of(usual.centre)[column])}"
         return Finding(Change.EMPTIED if share > worst[column] else Change.MOVED, predicate, broken)
 
@@ -58,13 +57,16 @@ def _stuck(profile: Profile) -> Signal:
     usual = profile.usual_share(shares, 0.5)
     worst = usual.highest(shares)
     # A calm spell is a column resting at its commonest value, and no fault.
-    resting = (profile.spells > 0.3) & ((value[:-1] == value[-1]) & (shares[:-1] >= 0.3)).any(axis=0)
+    resting = profile.spells & ((value[:-1] == value[-1]) & (shares[:-1] >= 0.3)).any(axis=0)
     chance = worst ** (0.25 / profile.filled_noise[-1])
-    stuck = (shares[-1] >= 0.99) & (worst <= 0.9) & (chance < 1e-3) & ~resting
+    stopped = (worst <= 0.9) & (chance < 1e-3) & ~resting
+    # A column that was once constant, has come alive since, and now holds a value that it never did.
+    foreign = (shares[-2] < 0.5) & ((profile.percentiles[:-1] == value[-1, :, None]).mean(axis=(0, 2)) < 0.01)
+    stuck = (shares[-1] >= 0.99) & (stopped | foreign & (profile.filled[-1] >= 30) & ~profile.gaps)
 
     def explain(column: int) -> Finding:
         held = _spell(profile, column, value[-1, column])
-        return Finding(Change.STUCK, f"is stuck at {held}", broken=worst[column] <= 0.8)
+        return Finding(Change.STUCK, f"is stuck at {held}", broken=bool(worst[column] <= 0.75 or foreign[column]))
 
     scores = np.where(stuck, np.maximum(usual.rise, 2), 0)
     return Signal(scores, explain, "share of the commonest value", lambda column: shares[:, column])
@@ -79,7 +81,7 @@ def _negated(profile: Profile) -> Signal:
     far = np.minimum(np.abs(low), np.abs(high)) + np.abs(profile.median[-1]) > (high - low) * (
         1 + 4 * profile.caution.youth
     )
-    flipped = (turned[-1] > 0.5) & (points[-1, :, 1] * points[-1, :, -2] >= 0) & mirrored & (far | profile.steady)
+    flipped = (turned[-1] > 0.5) & (points[-1, :, 1] * points[-1, :, -2] >= 0) & mirrored & (far | ~profile.spells)
     return Signal(
         np.where(flipped & profile.table.is_number, 2 * profile.usual_share(turned, 0.5).rise, 0),
         lambda _: Finding(Change.RESCALED, "has changed its sign", broken=True),
@@ -96,48 +98,72 @@ def _rescaled(profile: Profile) -> Signal:
     """The whole column grew or shrank, its spread with it."""
     points = profile.percentiles
     sizes = np.log10(quantile(_sizes(points), 0.5, axis=-1).astype(float))
-    usual = learn(sizes, profile.filled_noise, 0.85, profile.caution, np.where(profile.spells > 0.3, 0.15, 0))
+    usual = learn(sizes, profile.filled_noise, 0.85, profile.caution, np.where(profile.spells, 0.15, 0))
     spread = np.log10(points[..., -6].astype(float) - points[..., 5])
     growth, widening = sizes[-1] - usual.centre, spread[-1] - quantile(spread[:-1], 0.5)
     together = np.abs(widening - growth) < 0.5 * np.abs(growth)
 
     def explain(column: int) -> Finding:
-        predicate = f"is about {size(10 ** growth[column])} its usual size"
-        bursts = profile.dominated[column] and (profile.spells[column] > 0.3 or abs(growth[column]) < 1.7)
+        predicate = f"is about {size(10 ** growth[column], 0.12 + 3 * usual.nightly[column])} its usual size"
+        bursts = profile.dominated[column] and (profile.spells[column] or abs(growth[column]) < 1.7)
         return Finding(Change.RESCALED, predicate, broken=not bursts)
 
     scores = np.where(together & profile.table.is_number, usual.score, 0)
     return Signal(scores, explain, "median", lambda column: profile.median[:, column])
 
 
-def _far_out(profile: Profile) -> Signal:
+def _placeholder(profile: Profile) -> Signal:
+    """Some rows hold a stand-in for "unknown", such as -999, where the column has never been."""
     table, (low, high) = profile.table, profile.span
-    unproven = (profile.spells > 0.3) * np.sqrt(profile.caution.youth)
-    margin = 2 * (high - low) + unproven * 6 * np.maximum(high - low, np.abs(high))
-    far = (table.values < (low - margin).astype("f4")[:, None]) | (table.values > (high + margin).astype("f4")[:, None])
-    shares = table.total(far) / profile.filled
-    bursts = profile.dominated | (profile.spells > 0.3)
-    usual = profile.usual_share(shares, np.where(bursts, 0.6, 0.25), np.where(profile.dominated, profile.suspected, 0))
+    lowest, highest = profile.percentiles[-1, :, 0], profile.percentiles[-1, :, -1]
+    # A count can come down to 0 by itself, and a temperature to -1.
+    unlikely = ~profile.spells & (quantile(profile.commonest[1][:-1], 0.5) < 0.1) & (low - lowest > (high - low) / 10)
+    under = (np.isin(-lowest, _NINES) & (lowest < 2 * low)) | (np.isin(lowest, (0, -1)) & (lowest < low) & unlikely)
+    over = np.isin(highest, _NINES) & (highest > 2 * high)
+    value = np.where(table.is_number, np.select([under, over], [lowest, highest], np.nan), np.nan)
+    shares = np.zeros(profile.filled.shape)
+    for column in np.flatnonzero(~np.isnan(value)):
+        shares[:, column] = table.total(table.values[column] == value[column]) / profile.filled[:, column]
 
     def explain(column: int) -> Finding:
-        strays = table.values[column, table.split :][far[column, table.split :]]
-        stray, share = float(np.sort(strays)[len(strays) // 2]), shares[-1, column]
-        factor = stray / quantile(profile.median[:-1], 0.5)[column]
-        sized = np.median(np.abs(strays)) / _usual_size(profile, column)
+        predicate = f"is {number(value[column])} in {profile.rows(column, shares[-1, column])}, outside {_range(profile, column)}"
+        return Finding(Change.OUT_OF_RANGE, predicate, broken=True)
+
+    scores = profile.usual_share(shares, 0.25).rise
+    return Signal(scores, explain, "share of rows with that value", lambda column: shares[:, column])
+
+
+def _far_out(profile: Profile) -> Signal:
+    table, (low, high) = profile.table, profile.span
+    width = high - low
+    margin = 2 * width + 6 * profile.spells * np.sqrt(profile.caution.youth) * np.maximum(width, np.abs(high))
+    # A column that rests at one value has no width to go by.
+    margin = np.where(profile.dominated, np.maximum(margin, 2 * np.abs(high)), margin)
+    floor, ceiling = (side.astype(np.float32)[:, None] for side in (low - margin, high + margin))
+    far = (table.values < floor) | (table.values > ceiling)
+    shares = table.total(far) / profile.filled
+    least = np.select([profile.bursts, profile.dominated | profile.together(far)], [1.8, 0.6], 0.25)
+    usual = profile.usual_share(shares, least, np.where(profile.dominated, profile.suspected, 0))
+
+    def explain(column: int) -> Finding:
+        strays = np.sort(table.values[column, table.split :][far[column, table.split :]]).astype(float)
+        stray, where = strays[len(strays) // 2], profile.rows(column, shares[-1, column])
+        factor = np.median(np.abs(strays)) / _usual_size(profile, column)
+        # An interest rate can leave its narrow range far behind, but not by a factor of five in a night.
+        plausible = not profile.steady[column] or profile.spells[column]
+        gross = (factor < 0.2 and low[column] > width[column]) or np.abs(stray) > 5 * np.abs(profile.span).max(axis=0)[
+            column
+        ]
+        broken = bool(not profile.dominated[column] and (gross or not plausible))
         if (strays == stray).mean() > 0.9:
-            placeholder = abs(stray) >= 99 and (abs(stray) >= 1e29 or _is_placeholder(stray))
-            predicate = f"is {number(stray)} in {rows(share)}, far outside {_range(profile, column)}"
-            return Finding(Change.OUT_OF_RANGE, predicate, placeholder or not profile.dominated[column])
-        broken = not profile.dominated[column]
-        scattered = np.subtract(*np.quantile(strays, [0.9, 0.1])) > 2 * (high - low)[column]
-        if sized > 5 and scattered and (factor > 0 or low[column] < 0):
-            return Finding(Change.RESCALED, f"is about {size(sized)} its usual size in {rows(share)}", broken)
-        predicate = f"is around {number(stray)} in {rows(share)}, far outside {_range(profile, column)}"
+            predicate = f"is {number(stray)} in {where}, far outside {_range(profile, column)}"
+            return Finding(Change.OUT_OF_RANGE, predicate, broken)
+        if factor > 5 and np.ptp(np.quantile(strays, [0.1, 0.9])) > 2 * width[column]:
+            return Finding(Change.RESCALED, f"is about {size(factor)} its usual size in {where}", broken)
+        predicate = f"is around {number(stray)} in {where}, far outside {_range(profile, column)}"
         return Finding(Change.OUT_OF_RANGE, predicate, broken)
 
-    scores = np.where(
-        table.is_number & ~(profile.dominated & (profile.spells > 0.3) & (shares[-1] < 0.5)), usual.rise, 0
-    )
+    scores = np.where(table.is_number, usual.rise, 0)
     return Signal(scores, explain, "share of rows far out of range", lambda column: shares[:, column])
 
 
@@ -150,42 +176,31 @@ def _shrunk(profile: Profile) -> Signal:
 
     def explain(column: int) -> Finding:
         factor = float(np.median(sizes[-1, column][tiny[-1, column]])) / _usual_size(profile, column)
-        predicate = f"is about {size(factor)} its usual size in {rows(shares[-1, column])}"
+        predicate = f"is about {size(factor)} its usual size in {profile.rows(column, shares[-1, column])}"
         return Finding(Change.RESCALED, predicate, broken=bool(profile.steady[column]))
 
     # Values that come in spells, such as a temperature, pass close to zero on their way.
-    passing = (profile.spells > 0.3) & (
-        profile.dominated
-        | (
-            profile.clustering(
-                np.abs(profile.table.values[:, profile.table.split :])
-                < np.where(tiny[-1], sizes[-1], 0).max(axis=-1)[:, None] * 1.01
-            )
-            > 0.2
-        )
-    )
+    ceiling = np.where(tiny[-1], sizes[-1], 0).max(axis=-1)[:, None]
+    passing = profile.dominated | (profile.together(np.abs(profile.table.values) <= ceiling) & ~profile.steady)
     scores = np.where(profile.table.is_number & (profile.span[0] >= 0) & ~passing, usual.rise, 0)
     return Signal(scores, explain, "share of rows far too small", lambda column: shares[:, column])
 
 
 def _piled_up(profile: Profile) -> Signal:
     """Many rows share one value: a default, a placeholder or a cap."""
-    (value, shares), (low, high) = profile.commonest, profile.span
-    usual = profile.usual_share(shares, profile.least_share(shares), profile.suspected)
+    value, shares = profile.commonest
+    lingers = profile.spells & ~profile.steady  # a temperature may stay the same for half a day
+    usual = profile.usual_share(shares, profile.least_share(shares, np.where(lingers, 0.42, 0.05)), profile.suspected)
 
     def explain(column: int) -> Finding:
         held = value[-1, column]
         before = (profile.table.values[column, : profile.table.split] == held).sum() / profile.filled[:-1, column].sum()
-        foreign = not low[column] <= held <= high[column] and _is_placeholder(held) and profile.steady[column]
-        predicate = f"is exactly {number(held)} in {rows(shares[-1, column])} {usually(before)}"
-        return Finding(Change.OUT_OF_RANGE if foreign else Change.MOVED, predicate, broken=bool(foreign))
+        return Finding(
+            Change.MOVED, f"is exactly {number(held)} in {profile.rows(column, shares[-1, column])} {usually(before)}"
+        )
 
     scores = np.where(profile.table.is_number, usual.rise, 0)
     return Signal(scores, explain, "share of the commonest value", lambda column: shares[:, column])
-
-
-def _is_placeholder(value: float) -> bool:
-    return bool(_PLACEHOLDER.fullmatch(f"{value:.7g}"))
 
 
 def _usual_size(profile: Profile, column: int) -> float:

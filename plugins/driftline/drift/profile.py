@@ -1,10 +1,11 @@
 """What each column looks like on each night. Arrays are (nights, columns) unless they say otherwise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from driftline.drift.signals import rows as in_words
 from driftline.drift.table import EMPTY, Table
 from driftline.drift.usual import Caution, Usual, angle, learn, quantile
 from driftline.drift.values import Array
@@ -13,6 +14,7 @@ LEAST_SHIFT = 0.3  # in standard deviations of the rows
 _STEADY = 0.2  # the most that a steady column moves between nights, in the same unit
 _SUSPECTED = 0.06  # what any column may move between nights, until the reference shows otherwise
 _POINTS = 100
+PAST, TONIGHT = slice(-1), slice(-1, None)
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,11 @@ class Profile:
     @cached_property
     def dominated(self) -> Array:
         """The columns that mostly hold one value, such as rainfall. Their other values come in bursts."""
-        return quantile(self.commonest[1][:-1], 0.75) >= 0.7
+        commonest = np.nan_to_num(self.typical_shares).argmax(axis=1)
+        shares = self.shares[:-1, np.arange(len(commonest)), commonest]
+        top = self.commonest[1][:-1]
+        come_alive = (top[-3:] < 0.15).all(axis=0)
+        return (quantile(shares, 0.6) >= 0.7) & (quantile(top, 0.6) >= 0.65) & ~come_alive
 
     @cached_property
     def standardized(self) -> Array:
@@ -86,27 +92,38 @@ class Profile:
         nights = (self.standardized[:, rows] for rows in self.table.nights)
         return np.stack([np.einsum("ij,ij->i", cells[:, 1:], cells[:, :-1]) / cells.shape[1] for cells in nights])
 
-    def clustering(self, marks: Array) -> Array:
-        """For each line of the (lines, rows) `marks`, how far marked rows come together in time, from 0 to 1."""
-        if not self.timed:
-            return np.zeros(len(marks))
-        share = np.count_nonzero(marks, axis=1) / marks.shape[1]
-        flips = np.count_nonzero(marks[:, 1:] != marks[:, :-1], axis=1) / marks.shape[1]
-        return np.nan_to_num(1 - flips / (2 * share * (1 - share))).clip(0, 1)
+    def clustering(self, marks: Array, nights: slice = slice(None)) -> Array:
+        """For each line of the (lines, rows) `marks`, how far marked rows come together within nights, from 0 to 1."""
+        flips, by_chance = np.zeros((2, len(marks)))
+        for rows in self.table.nights[nights] if self.timed else ():
+            night = marks[:, rows]
+            count = night.sum(axis=1, dtype=np.int32)
+            flips += (night[:, 1:] != night[:, :-1]).sum(axis=1, dtype=np.int32)
+            by_chance += 2 * count * (1 - count / night.shape[1])
+        return (1 - (flips + 2) / (by_chance + 2)).clip(0, 1)
+
+    def rows(self, column: int, share: float) -> str:
+        """Words for a share of a column's filled rows."""
+        return in_words(share, "filled row" if self.empty_share[-1, column] > 0.1 else "row")
+
+    def together(self, marks: Array) -> Array:
+        """The columns whose marked rows come in spells tonight, as nature makes them. Most faults strike at random."""
+        return self.spells & (self.clustering(marks, TONIGHT) > 0.15)
 
     @cached_property
     def spells(self) -> Array:
-        """For each column, how far its values come in spells, so that one night is like very few rows."""
-        if not self.timed:
-            return np.zeros(len(self.table.names))
-        bins, split = self.table.bins, self.table.split
+        """The columns whose values come in spells, as the weather's do, so that a night is like very few rows."""
         pooled = self.table.counts[:-1].sum(axis=0)
-        above = (pooled.cumsum(axis=1) < split / 2).sum(axis=1).astype(np.uint8)[:, None]
+        middle = (pooled.cumsum(axis=1) < self.table.split / 2).sum(axis=1).astype(np.uint8)[:, None]
+        sides = self.table.bins > middle, self.table.bins < middle
+        before, tonight = (np.maximum(*(self.clustering(side, part) for side in sides)) for part in (PAST, TONIGHT))
         # A column that has been constant can show its nature only tonight.
-        before, ever = (
-            np.maximum(self.clustering(b > above), self.clustering(b < above)) for b in (bins[:, :split], bins)
-        )
-        return np.where(pooled.max(axis=1) > 0.97 * split, ever, before)
+        return np.where(pooled.max(axis=1) > 0.99 * self.table.split, np.maximum(before, tonight), before) > 0.3
+
+    @cached_property
+    def bursts(self) -> Array:
+        """The columns that rest at one value and leave it for hours at a time, such as rainfall."""
+        return self.dominated & self.spells
 
     @cached_property
     def noise(self) -> Array:
@@ -129,11 +146,11 @@ class Profile:
 
     @cached_property
     def suspected(self) -> Array:
-        return np.where(self.spells > 0.3, self.spells, _SUSPECTED)
+        return np.where(self.spells, 0.8, _SUSPECTED)
 
     def usual_share(self, shares: Array, least: Array | float, suspected: Array | float = _SUSPECTED) -> Usual:
         """The usual range of a share of the filled rows, as angles."""
-        return learn(angle(shares), self.filled_noise, least, self.caution, suspected)
+        return learn(angle(shares), self.filled_noise, least * self.sparseness, self.wary, suspected)
 
     @cached_property
     def typical_shares(self) -> Array:
@@ -151,43 +168,59 @@ class Profile:
         mean = (self.typical_shares * weights).sum(axis=1, keepdims=True)
         deviation = np.sqrt((self.typical_shares * (weights - mean) ** 2).sum(axis=1)).clip(0.1)
         means = (self.shares * weights).sum(axis=2) / deviation
-        return learn(means, self.filled_noise, least, self.caution, self.suspected)
+        return learn(means, self.filled_noise, least * self.sparseness, self.caution, self.suspected)
 
     @cached_property
     def level(self) -> Usual:
         return self.usual_mean(self.ranks, LEAST_SHIFT)
 
     @cached_property
+    def gaps(self) -> Array:
+        """The columns that are by nature empty for hours at a time, such as gusts of wind."""
+        empty = self.table.bins == EMPTY
+        return (self.clustering(empty, PAST) > 0.2) & (quantile(self.empty_share[:-1], 0.75) > 0.02)
+
+    @cached_property
     def emptiness(self) -> Usual:
-        spells = self.clustering(self.table.bins == EMPTY)
-        suspected = np.where(
-            (spells > 0.2) & (self.empty_share[-1] < 1) | (self.spells > 0.3) & (self.empty_share[:-1].max(axis=0) > 0),
-            1,
-            _SUSPECTED,
-        )
-        return learn(angle(self.empty_share), self.noise, self.least_share(self.empty_share), self.caution, suspected)
+        outage = self.together(self.table.bins == EMPTY)
+        least = self.least_share(self.empty_share, np.where(outage, 0.15, 0.05))
+        caution = replace(
+            self.wary, nightly=0.7 * self.wary.nightly
+        )  # gaps are the commonest fault, so lean towards them
+        return learn(angle(self.empty_share), self.noise, least, caution, np.where(self.gaps | outage, 1, _SUSPECTED))
+
+    @cached_property
+    def wary(self) -> Caution:
+        """For shares. A count near zero is further from normal than its angle makes it look."""
+        return replace(self.caution, sampling=self.caution.sampling + 1)
 
     @staticmethod
-    def least_share(shares: Array) -> Array:
-        """The smallest change of a share that matters, as an angle: about 15 points of a half, or 5 from nothing."""
+    def least_share(shares: Array, points: Array | float = 0.05) -> Array:
+        """The smallest change of a share that matters, as an angle: `points` near 0 or 1, about 0.15 near a half."""
         typical = quantile(shares[:-1], 0.5)
         typical = np.minimum(typical, 1 - typical)
-        return np.fmax(angle(typical + 0.05) - angle(typical), LEAST_SHIFT)
+        return np.fmax(angle(typical + points) - angle(typical), LEAST_SHIFT)
+
+    @cached_property
+    def sparseness(self) -> Array:
+        """In a mostly empty column a change touches few rows, so it must be this many times larger to matter."""
+        return np.fmax(1 - quantile(self.empty_share[:-1], 0.5), 0.1) ** -0.5
 
     @cached_property
     def mix(self) -> Usual:
         """The usual share of each bin of each category column, with (columns, bins) flattened."""
         columns = list(self.table.labels)
         shares = self.shares[:, columns].reshape(len(self.shares), -1)
-        noise, suspected = (
-            np.repeat(part[..., columns], EMPTY, axis=-1) for part in (self.filled_noise, self.suspected)
+        noise, suspected, sparseness = (
+            np.repeat(part[..., columns], EMPTY, axis=-1)
+            for part in (self.filled_noise, self.suspected, self.sparseness)
         )
-        return learn(angle(shares), noise, self.least_share(shares), self.caution, suspected)
+        return learn(angle(shares), noise, self.least_share(shares) * sparseness, self.wary, suspected)
 
     @cached_property
     def steady(self) -> Array:
         """The columns that look much the same every night."""
         moves = np.nan_to_num(self.level.nightly)
         moves[list(self.table.labels)] = np.nan_to_num(self.mix.nightly).reshape(-1, EMPTY).max(axis=1)
-        unproven = (self.spells > 0.3) & (self.dominated | (self.caution.youth > 0.5))
+        unproven = self.bursts | (self.spells & (self.caution.youth > 0.5))
         return (np.fmax(moves, self.emptiness.nightly) <= _STEADY) & ~unproven

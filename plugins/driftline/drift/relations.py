@@ -4,12 +4,13 @@ import numpy as np
 
 from driftline.drift.profile import Profile
 from driftline.drift.signals import Finding, Signal
-from driftline.drift.usual import learn, quantile
+from driftline.drift.usual import angle, learn, quantile
 from driftline.drift.values import Array
 from driftline.results.check import Change
 
 _RELATED = 0.2  # a weaker correlation is no tie
-_LEAST_FALL = 0.25
+_STRONG = 0.55  # nor is a column judged whose ties add up to less
+_LEAST_FALL = 0.35
 _ROWS = 4_000  # enough to learn correlations from
 _MOST_CULPRITS = 10
 
@@ -21,13 +22,17 @@ def out_of_order(profile: Profile) -> Signal:
     # Sparser rows are further apart in time, and so less alike.
     thinning = np.maximum(np.median(profile.filled[:-1], axis=0) / profile.filled[-1], 1)
     low = np.maximum(low, 0) ** thinning
-    margin = np.maximum(
-        (0.75 + 0.15 * profile.caution.youth) * low, profile.caution.sampling * np.sqrt(profile.filled_noise[-1])
-    )
-    scores = np.where(low > 0.3 + 0.4 * profile.caution.youth, np.nan_to_num((low - tonight) / margin), 0).clip(0)
+    error = np.sqrt(profile.filled_noise[-1])
+    # On a calm day the readings of several stations differ more than each one changes. But each still repeats itself.
+    values = profile.table.values[:, profile.table.split :]
+    shuffled = values[:, np.random.default_rng(0).permutation(values.shape[1])]
+    repeats, by_chance = (angle((cells[:, 1:] == cells[:, :-1]).mean(axis=1)) for cells in (values, shuffled))
+    orderless = (tonight < 0.05 + 3 * error) & (repeats - by_chance < 4 * error)
+    proven = low > 0.25 + 0.4 * profile.caution.youth
+    scores = np.where(orderless & proven, np.nan_to_num((low - tonight) / (profile.caution.sampling * error)), 0)
     predicate = "jumps about from row to row, where it usually changes gradually with time"
     return Signal(
-        np.where(scores > 1, 2 * scores, scores),
+        scores.clip(0, 4),
         lambda _: Finding(Change.RELATION, predicate),
         "correlation of each row with the next",
         lambda column: smoothness[:, column],
@@ -40,7 +45,8 @@ def untied(profile: Profile, flagged: Array) -> Signal:
     sample = cells[:, : table.split : 1 + table.split // _ROWS]
     ties = sample @ sample.T / sample.shape[1]
     np.fill_diagonal(ties, 0)
-    ties[(np.abs(ties) < _RELATED) | flagged | flagged[:, None]] = 0
+    unfit = flagged | (profile.spells & ~profile.steady)  # the weather's ties differ from day to day
+    ties[(np.abs(ties) < _RELATED) | unfit | unfit[:, None]] = 0
     scores, courses, partners = np.zeros(len(ties)), np.full(profile.filled.shape, np.nan), np.zeros(len(ties), int)
     columns = np.flatnonzero(ties.any(axis=1))
     for _ in range(_MOST_CULPRITS):
@@ -48,9 +54,9 @@ def untied(profile: Profile, flagged: Array) -> Signal:
         partners[columns] = np.abs(ties[columns]).argmax(axis=1)
         course = courses[:, columns]
         typical = quantile(course[:-1], 0.5)
-        least = np.arctanh(typical) - np.arctanh(np.maximum(typical - _LEAST_FALL, -0.99))
+        least = np.arctanh(typical) - np.arctanh(np.minimum(typical - _LEAST_FALL, 0.6 * typical))
         noise, suspected = profile.filled_noise[:, columns], 2 * profile.suspected[columns]
-        scores[columns] = learn(np.arctanh(course), noise, least, profile.caution, suspected).fall
+        scores[columns] = learn(np.arctanh(course), noise, least, profile.caution, suspected).fall * (typical > _STRONG)
         loose = scores[columns] > 1
         if not loose.any():
             break
@@ -64,10 +70,8 @@ def untied(profile: Profile, flagged: Array) -> Signal:
         past, now = (
             np.mean(cells[column, part] * cells[partner, part]) for part in (slice(table.split), table.nights[-1])
         )
-        return Finding(
-            Change.RELATION,
-            f"no longer follows `{table.names[partner]}` as it did: their correlation is {now:z.2f} (usually {past:z.2f})",
-        )
+        figures = f"their correlation is {now:z.2f} (usually {past:z.2f})"
+        return Finding(Change.RELATION, f"no longer follows `{table.names[partner]}` as it did: {figures}")
 
     return Signal(scores, explain, "correlation with related columns", lambda column: courses[:, column])
 

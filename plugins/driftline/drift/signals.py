@@ -37,8 +37,8 @@ def percent(share: float) -> str:
     return f"{share:.0%}"
 
 
-def rows(share: float) -> str:
-    return "every row" if share == 1 else f"{percent(share)} of rows"
+def rows(share: float, noun: str = "row") -> str:
+    return f"every {noun}" if share == 1 else f"{percent(share)} of {noun}s"
 
 
 def usually(share: float) -> str:
@@ -60,11 +60,11 @@ def numbers(first: float, second: float) -> tuple[str, str]:
     )
 
 
-def size(factor: float) -> str:
+def size(factor: float, tolerance: float = 0.35) -> str:
     """ "100 times" or "1/100 of". Near a power of ten, that is the likely cause."""
     times = max(factor, 1 / factor)
     power = round(log10(times))
-    times = 10.0**power if abs(log10(times) - power) < 0.2 else float(f"{times:.2g}")
+    times = 10.0**power if abs(log10(times) - power) < tolerance else float(f"{times:.2g}")
     return f"{number(times)} times" if factor > 1 else f"1/{number(times)} of"
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from driftline.drift.categories import mix, new_values
 from driftline.drift.guards import guards
 from driftline.drift.profile import Profile
 from driftline.drift.relations import out_of_order, untied
@@ -36,6 +38,13 @@ class Reading:
     def course(self) -> Array:
         return self.signal.course(self.position)
 
+    @property
+    def urgency(self) -> tuple[bool, float, float]:
+        """The world moves columns by itself, and sometimes far, so any other plain change is the likelier cause."""
+        moved = self.finding.change in (Change.MOVED, Change.OUT_OF_RANGE)
+        return self.finding.broken, min(self.score, 2.5) if moved else 2 * self.score - 0.8, self.score
+
+    @cached_property
     def finding(self) -> Finding:
         if self.signal.scores[self.position] < _VISIBLE:
             return Finding(Change.RELATION, "looks as usual alone, but not together with the other columns")
@@ -49,15 +58,16 @@ def survey(table: Table, caution: Caution, timed: bool) -> list[Reading]:
 
 
 def _read(profile: Profile) -> Iterator[Reading]:
-    faults, moves = guards(profile), shifts(profile)
-    signals = [*faults, *moves, out_of_order(profile)]
-    signals.append(untied(profile, np.max([signal.scores for signal in signals], axis=0) > 1))
+    faults = guards(profile)
+    faulty = np.max([signal.scores for signal in faults], axis=0) > 1
+    changes = [new_values(profile), out_of_order(profile), untied(profile, faulty), mix(profile), *shifts(profile)]
+    signals = [*faults, *changes]
     scores = np.nan_to_num([signal.scores for signal in signals], posinf=0)
     for column, own in enumerate(scores.T):
         flagging = [signal for signal, score in zip(signals, own, strict=True) if score > 1]
         broken = (signal for signal in flagging if signal.explain(column).broken)
         # The most specific test, unless it saw only the edge of something that another saw plainly.
         plain = (signal for signal in flagging if signal.scores[column] >= own.max() / 2)
-        nearest = max([*moves, *signals[-2:]], key=lambda signal: signal.scores[column])
+        nearest = max(changes, key=lambda signal: signal.scores[column])
         signal = next(broken, None) or next(plain, nearest)
         yield Reading(float(own.max()), bool(profile.steady[column]), signal, column)

@@ -1,7 +1,7 @@
 """Learn the AUC that the reference's own nights reach, and remember it for the next check."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 from zlib import crc32
@@ -53,11 +53,9 @@ def learn_threshold(
         aucs[missing[at]] = round(adversary.trial(trial.columns, missing[at]).scores.auc, 4)
     aucs = dict(sorted(aucs.items()))
 
-    values = np.array([*aucs.values(), trial.scores.auc])[:, None]
-    noise = np.append(1 / (3 * np.minimum(table.sizes[list(aucs)], 1_000)), trial.scores.error**2)[:, None]
-    # One measure, not hundreds, and one that cannot stray far: it needs less caution than a column's.
-    modest = replace(caution, sampling=caution.sampling * 0.7, nightly=caution.nightly * 0.9)
-    usual = learn(values, noise, LEAST_THRESHOLD - 0.5, modest, _SUSPECTED)
+    values = np.array([*(aucs.get(night, np.nan) for night in range(count)), trial.scores.auc])[:, None]
+    noise = np.append(1 / (3 * np.minimum(table.sizes[:-1], 1_000)), trial.scores.error**2)[:, None]
+    usual = learn(values, noise, LEAST_THRESHOLD - 0.5, caution, _SUSPECTED)
     ordinary = values[:-1][usual.ordinary]
     return Threshold(
         float(np.clip(usual.centre + usual.above, LEAST_THRESHOLD, 1)[0]),

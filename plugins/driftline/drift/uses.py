@@ -74,8 +74,9 @@ def _reference_log_odds(reference: pd.DataFrame, current: pd.DataFrame, options:
     sample = _sample(reference, current, options)
     columns = np.arange(len(sample.names))
     if options.lightgbm_params is None:  # of a wide table, read in full only the columns that may matter
-        columns = screen(sample, columns, *np.split(np.arange(sample.bounds[-1]), [sample.split]), 2 * _COLUMNS)
-    kinds = {sample.names[column]: sample.kind(column) for column in columns}
+        old, new = np.split(np.arange(sample.bounds[-1]), [sample.split])
+        columns = screen(sample, columns, old, new, 2 * _COLUMNS)
+    kinds = {sample.names[column]: sample.kind(column) for column in columns.tolist()}
     table = build(reference, _some(current, options), kinds, options.entity_column)
     folds = options.folds if options.folds > 1 else 3
     effort = Effort(options.max_rows, _COLUMNS, rounds=40, learning_rate=0.2)

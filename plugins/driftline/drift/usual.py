@@ -15,7 +15,7 @@ GROWN = 10
 
 _FALSE_ALARMS = 0.002  # from sampling alone, over all measures of one check
 _MEASURES_A_COLUMN = 8
-_NIGHTLY = 5.0
+_NIGHTLY = 5.4
 _BEYOND_SEEN = 1.5
 
 
@@ -108,7 +108,9 @@ def _oddest_run(past: Array, known: Array) -> Array:
     oddness = np.where(known, np.abs(past - quantile(np.where(known, past, np.nan), 0.5)), 0)
     start = np.lib.stride_tricks.sliding_window_view(oddness, length, axis=0).sum(axis=-1).argmax(axis=0)
     night = np.arange(len(past))[:, None]
-    return (night >= start) & (night < start + length)
+    # If the run reaches last night, tonight may be part of it and counts towards its length.
+    ongoing = (start == len(past) - length) & (length == INCIDENT_NIGHTS)
+    return (night >= start + ongoing) & (night < start + length) & (known.sum(axis=0) > 3)
 
 
 def quantile(values: Array, share: float, axis: int = 0) -> Array:
