@@ -68,6 +68,7 @@ class TrainingSummary:
     baseline: Metrics  # the plain baseline on the same validation rows
     seed_aucs: tuple[float, ...]  # each seed's members alone, on the validation rows
     set_aside: dict[str, str] = field(default_factory=dict)
+    estimate_error: float = 0.0  # the standard error of its label-free AUC estimate, beyond the luck of the outcomes
 
 
 @dataclass(frozen=True)

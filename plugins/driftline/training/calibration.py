@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq, minimize_scalar
+from scipy.optimize import brentq
 from scipy.special import expit
 
 from driftline.training.arrays import Flags, Floats
+from driftline.training.metrics import auc, expected_auc
 
-_SLOPES = (0.05, 3.0)  # above zero, so that the order of the scores is kept
-_SLOPE_DOUBT = 0.5  # the prior deviation of the slope from 1; it matters only when rows are few
+_LEAST_SLOPE, _MOST_SLOPE = 0.05, 3.0  # above zero, so that the order of the scores is kept
+_PRIOR_ROWS = 10  # of the rarer class: how much a slope of 1 counts for against the rows
 _SURE = 20.0  # log-odds
+_BLOCKS = 8
+_UNSEEN_ERROR = 0.02  # in AUC: later windows stray further than those that the calibration was fitted on
 
 
 @dataclass(frozen=True)
@@ -26,15 +29,35 @@ class Calibration:
 
 
 def calibrate(log_odds: Floats, positive: Flags) -> Calibration:
-    """Platt scaling, to be fitted on rows later than those that the scores were learned from."""
+    """The logistic curve under which these rows' probabilities imply their real positive rate and their real AUC.
 
-    def intercept_for(slope: float) -> float:
-        reach = slope * np.abs(log_odds).max() + 30
-        return float(brentq(lambda shift: expit(slope * log_odds + shift).mean() - positive.mean(), -reach, reach))
+    Give rows later than those that the scores were learned from. A fit by likelihood (Platt's) lets a few confident
+    mistakes flatten the whole curve, which then understates the AUC.
+    """
+    in_order = np.sort(log_odds)
 
-    def loss(slope: float) -> float:
-        scaled = slope * log_odds + intercept_for(slope)
-        return float(np.logaddexp(0, np.where(positive, -scaled, scaled)).sum() + ((slope - 1) / _SLOPE_DOUBT) ** 2 / 2)
+    def with_slope(slope: float) -> Calibration:
+        reach = slope * np.abs(in_order).max() + 30
+        shift = brentq(lambda shift: expit(slope * in_order + shift).mean() - positive.mean(), -reach, reach, xtol=1e-6)
+        return Calibration(slope, float(shift))
 
-    slope = float(minimize_scalar(loss, bounds=_SLOPES, method="bounded", options={"xatol": 1e-3}).x)
-    return Calibration(slope, intercept_for(slope))
+    def implied_auc(slope: float) -> float:
+        return expected_auc(with_slope(slope).probabilities(in_order))[0]
+
+    rarer = int(min(positive.sum(), (~positive).sum()))
+    target = (rarer * auc(positive, log_odds) + _PRIOR_ROWS * implied_auc(1.0)) / (rarer + _PRIOR_ROWS)
+    if target <= implied_auc(_LEAST_SLOPE):
+        return with_slope(_LEAST_SLOPE)
+    if target >= implied_auc(_MOST_SLOPE):
+        return with_slope(_MOST_SLOPE)
+    return with_slope(float(brentq(lambda slope: implied_auc(slope) - target, _LEAST_SLOPE, _MOST_SLOPE, xtol=1e-3)))
+
+
+def estimate_error(probabilities: Floats, positive: Flags) -> float:
+    """How far the label-free estimate strays from the real AUC over blocks of time, beyond the luck of the outcomes."""
+    excess = []
+    for chances, labels in zip(np.array_split(probabilities, _BLOCKS), np.array_split(positive, _BLOCKS), strict=True):
+        if labels.any() and not labels.all():
+            value, luck = expected_auc(chances)
+            excess.append((value - auc(labels, chances)) ** 2 - luck)
+    return float(np.sqrt(max(0.0, np.mean(excess or [0.0])) + _UNSEEN_ERROR**2))

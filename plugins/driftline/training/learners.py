@@ -33,7 +33,7 @@ class Forest:
 _RANDOM_SPLITS = {"extra_trees": True, "feature_fraction_bynode": 0.9}
 _DEEP = {"num_iterations": 200, "num_leaves": 127, "min_data_in_leaf": 10, "lambda_l2": 5, "max_bin": 255}
 FORESTS = {
-    "lightgbm": Forest(({}, _RANDOM_SPLITS | {"learning_rate": 0.15, "num_leaves": 63}), (2, 10), 800_000, 60_000),
+    "lightgbm": Forest(({}, _RANDOM_SPLITS | {"learning_rate": 0.18, "num_leaves": 63}), (2, 10), 800_000, 50_000),
     "deep": Forest((_DEEP | {"learning_rate": 0.05}, _DEEP | _RANDOM_SPLITS), (2, 6), 400_000, 200_000),
 }
 

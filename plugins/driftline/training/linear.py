@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import eigh
 from scipy.optimize import minimize
 
 from driftline.training.arrays import Flags, Floats, Matrix, chunks
@@ -98,7 +99,7 @@ def _principal_axes(moments: Floats, least_deviations: Floats) -> tuple[Floats, 
     covariance = moments[:-1, :-1] / count - np.outer(mean, mean)
     variance = covariance.diagonal()
     deviation = np.sqrt(np.where(variance > _CONSTANT_VARIANCE * mean**2, variance, np.inf)).clip(least_deviations)
-    spreads, components = np.linalg.eigh(covariance / np.outer(deviation, deviation))
+    spreads, components = eigh((covariance / np.outer(deviation, deviation)).astype(np.float32), driver="evd")
     spreads, components = spreads[-COMPONENTS:].clip(0), components[:, -COMPONENTS:] / deviation[:, None]
 
     basis = np.block([[components, np.zeros((len(mean), 1))], [-mean @ components, 1.0]])

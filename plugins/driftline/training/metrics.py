@@ -79,24 +79,30 @@ def compare_aucs(
     return Comparison(gain, 0.0, 0.5 ** min(_rarer_count(positive), 1000) if gain > 0 else 1.0)
 
 
-def estimate_auc(probabilities: ArrayLike) -> Interval:
+def estimate_auc(probabilities: ArrayLike, model_error: float = 0.0) -> Interval:
     """The AUC to expect if each row turns out positive with the probability given. It needs no labels.
 
-    The range covers the luck of the outcomes. No estimate from scores can see a change in what the inputs mean.
+    The range covers the luck of the outcomes, and `model_error`: a model's `summary.estimate_error`. No estimate from
+    scores can see a change in what the inputs mean.
     """
     chances = np.asarray(probabilities, dtype=float)
     if chances.ndim != 1 or not ((chances >= 0) & (chances <= 1)).all():
         raise DataError("To estimate an AUC, give one probability between 0 and 1 for each row")
-    positives, negatives = chances.sum(), (1 - chances).sum()
-    if min(positives, negatives) < 1:
+    if min(chances.sum(), (1 - chances).sum()) < 1:
         raise TooLittleDataError(f"Among these {len(chances):,} rows, less than one is expected in one of the classes")
+    value, variance = expected_auc(chances)
+    reach = float(ndtri(_UPPER_QUANTILE)) * sqrt(variance + model_error**2)
+    return Interval(value, max(0.0, value - reach), min(1.0, value + reach))
+
+
+def expected_auc(chances: Floats) -> tuple[float, float]:
+    """The mean and the variance of the AUC, over the outcomes that these probabilities allow."""
+    positives, negatives = chances.sum(), (1 - chances).sum()
     beats, beaten_by = _placements(chances, chances, 1 - chances)
-    # A row cannot be both halves of a pair.
-    own_pairs = chances @ (1 - chances)
-    value = (chances @ beats * negatives - own_pairs / 2) / (positives * negatives - own_pairs)
+    own_pairs = chances * (1 - chances)  # a row cannot be both halves of a pair
+    value = ((chances * beats).sum() * negatives - own_pairs.sum() / 2) / (positives * negatives - own_pairs.sum())
     swing = (beats - value) / positives - (beaten_by - value) / negatives
-    reach = ndtri(_UPPER_QUANTILE) * sqrt((chances * (1 - chances)) @ swing**2)
-    return Interval(float(value), float(max(0, value - reach)), float(min(1, value + reach)))
+    return float(value), float((own_pairs * swing**2).sum())
 
 
 def _read(labels: ArrayLike, *scores: ArrayLike) -> tuple[Flags, Sequence[Floats]]:

@@ -14,7 +14,7 @@ from driftline.config.fields import ColumnType, one_or_many
 from driftline.errors import ConfigError, TooLittleDataError
 from driftline.results.training import CandidateScore, TrainingSummary
 from driftline.training.baseline import BASELINE_THRESHOLD, score_baseline
-from driftline.training.calibration import calibrate
+from driftline.training.calibration import calibrate, estimate_error
 from driftline.training.candidates import Blend, Candidates
 from driftline.training.learners import Learner
 from driftline.training.metrics import auc, best_threshold, evaluate
@@ -95,6 +95,7 @@ def train(
         baseline=evaluate(later.positive, baseline, BASELINE_THRESHOLD),
         seed_aucs=tuple(auc(later.positive, scores) for scores in last.by_seed),
         set_aside=set_aside | dict.fromkeys(dropped, "drifts, and the model does better without it"),
+        estimate_error=estimate_error(probabilities, later.positive),
     )
     settings = Settings(
         str(time_column),

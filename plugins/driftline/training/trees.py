@@ -13,8 +13,8 @@ from driftline.training.sampling import Samples
 
 PARAMETERS: Mapping[str, Any] = {
     "objective": "binary",
-    "num_iterations": 80,
-    "learning_rate": 0.1,
+    "num_iterations": 60,
+    "learning_rate": 0.125,
     "num_leaves": 31,
     "feature_fraction_bynode": 0.4,
     "max_bin": 63,
