@@ -49,3 +49,13 @@ def record_crash(history: History, window: Window, error: BaseException | None, 
             return
         history.update_info(crashed_on=window.end)
         history.notices.add(crash_notice(history.name, window, error))
+
+
+def record_retraining_crash(
+    history: History, window: Window, error: BaseException | None, *, backfill: bool = False
+) -> None:
+    """Note once that a window's retraining crashed. The night's verdict stands."""
+    notice = crash_notice(history.name, window, error, retraining=True)
+    with history.locked():
+        if not backfill and all(told.title != notice.title for told in history.notices.all()):
+            history.notices.add(notice)

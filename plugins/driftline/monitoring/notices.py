@@ -58,13 +58,13 @@ def promotion_notice(monitor: str, model: ModelVersion, retraining: Retraining |
     return Notice(NoticeKind.PROMOTED, Severity.INFO, model.window, title, tuple(lines), report=report)
 
 
-def crash_notice(monitor: str, window: Window, error: BaseException | None) -> Notice:
+def crash_notice(monitor: str, window: Window, error: BaseException | None, *, retraining: bool = False) -> Notice:
     # Only our own messages are known to hold no secret.
     cause = str(error) if isinstance(error, DriftlineError) else f"It ended with {type(error).__name__}."
-    lines = (*([cause] if error else []), "This window has no verdict. Read the task's log, then clear the run.")
-    return Notice(
-        NoticeKind.CRASHED, Severity.CRITICAL, window, f"{monitor}: the check of {window.label} crashed", lines
-    )
+    step, state = ("retraining", "The champion stays.") if retraining else ("check", "This window has no verdict.")
+    lines = (*([cause] if error else []), f"{state} Read the task's log, then clear the run.")
+    title = f"{monitor}: the {step} of {window.label} crashed"
+    return Notice(NoticeKind.CRASHED, Severity.WARNING if retraining else Severity.CRITICAL, window, title, lines)
 
 
 def _incident_news(monitor: str, night: Night, incident: Incident | None, told: Sequence[Notice]) -> Notice | None:
