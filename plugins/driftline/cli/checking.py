@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -37,7 +37,7 @@ def check(
     from driftline.sources.names import match_columns
 
     try:
-        threshold = auc_threshold if auc_threshold == "auto" else float(auc_threshold)
+        threshold: float | Literal["auto"] = "auto" if auc_threshold == "auto" else float(auc_threshold)
     except ValueError:
         raise ConfigError(f"--auc-threshold is {auc_threshold!r}. Use auto, or a number such as 0.7") from None
     old, new = (

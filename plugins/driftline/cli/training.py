@@ -60,8 +60,16 @@ def train(
     with shared.progress_bars() as tell:
         frame = read_table(target, time_column=time_column, date_format=date_format, decimal=decimal, encoding=encoding)
         frame = match_columns(frame, [label_column, *(ignore or ())])
-        options = {"candidates": candidate, "positive_label": positive_label, "ignore": ignore or ()}
-        model = fit(frame, time_column, label_column, progress=tell, **options)
+        model = fit(
+            frame,
+            time_column,
+            label_column,
+            None,
+            candidate,
+            positive_label=positive_label,
+            ignore=ignore or (),
+            progress=tell,
+        )
     model.save(output)
     summary = model.summary
     shared.say_table(

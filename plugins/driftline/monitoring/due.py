@@ -1,5 +1,6 @@
 """The labels that are known on one night."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
@@ -34,8 +35,10 @@ class DueLabels:
             return self.newest.iloc[:0]
         if start not in self._read:
             limit = max(job.row_limit(_ROWS, _CELLS), 4 * job.monitor.retrain.min_new_labels)
-            rows = read_labelled(job, Window(start, end), limit)
-            self._read[start] = job.outside(rows, self.unusable).dropna(subset=label_name(job))
+            self._read[start] = self.newest.iloc[:0]
+            with suppress(DataError):  # garbled labels count as none, and were reported on their night
+                rows = read_labelled(job, Window(start, end), limit)
+                self._read[start] = job.outside(rows, self.unusable).dropna(subset=label_name(job))
         return self._read[start]
 
 

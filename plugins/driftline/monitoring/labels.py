@@ -68,7 +68,7 @@ def _binary(job: Job, frame: pd.DataFrame, span: Window) -> pd.Series:
             with suppress(DataError):
                 rows = job.positions(frame, window)
                 labels.iloc[rows] = binary_labels(column.iloc[rows], positive)
-        if labels.notna().sum() * 2 < column.notna().sum():
+        if labels.isna().all():
             raise
         return labels
 

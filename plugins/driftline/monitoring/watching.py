@@ -27,6 +27,7 @@ Scorer = Callable[[pd.DataFrame], NDArray[np.float64]]
 
 _AGAINST_THE_MODEL = "\0model"  # files this check like a segment's, under a name that none can have
 _SCORED_ROWS_A_WINDOW = 250
+_NEWEST_ROWS = 500
 _SCORE = "the model's score"
 
 
@@ -112,10 +113,16 @@ def _unfamiliar(past: Past, champion: Registered, current: pd.DataFrame) -> tupl
     options = job.check_options(columns, past.window)
     result = compare(champion.reference[columns], current[columns], options, last.learned if last else None)
     artifacts.save_check(past.window, _AGAINST_THE_MODEL, result)
-    dependence = champion.record.dependence
+    culprits, dependence = result.culprits, champion.record.dependence
+    if culprits:
+        # The change that it was retrained for fills too few of its windows to count as usual, yet is no news to it.
+        times = champion.reference[job.monitor.time_column]
+        newest = max(int((times > times.iloc[-1] - job.monitor.calendar.length).sum()), _NEWEST_ROWS)
+        lately = compare(champion.reference[columns].tail(newest), current[columns], options)
+        culprits = tuple(culprit for culprit in culprits if culprit.column in lately.drifting_features)
     return tuple(
         Flag(str(c.column), Status.DRIFT, c.change, c.sentence, dependence=dependence.get(str(c.column), 0))
-        for c in result.culprits
+        for c in culprits
     )
 
 

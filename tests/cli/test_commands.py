@@ -1,0 +1,127 @@
+import json
+import subprocess
+import sys
+from io import StringIO
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from driftline import load_champion
+from driftline.cli import main
+from tests.support.shop import changed, on_days, orders
+
+TABLE = orders(24, new_world_from=22)
+
+
+@pytest.fixture
+def driftline(tmp_path, monkeypatch, capsys):
+    """Runs a command line in an empty folder, and gives its exit code and what it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["driftline", *line.split()])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        out, err = capsys.readouterr()
+        return ended.value.code, err if ended.value.code == 2 else out
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("current", "code", "status"),
+    [
+        (TABLE[on_days(TABLE, 20, 21)], 0, "ok"),
+        (TABLE[on_days(TABLE, 22, 23)], 1, "drift"),
+        (TABLE[on_days(TABLE, 20, 21)].drop(columns="age"), 1, "broken"),
+        (TABLE[on_days(TABLE, 20, 21)][:5], 3, "too_little_data"),
+    ],
+)
+def test_check_tells_its_verdict_by_exit_code(driftline, current, code, status):
+    TABLE[on_days(TABLE, 0, 20)].to_parquet("old.parquet")
+    current.rename(columns=str.upper).to_csv("new.csv", sep=";", index=False)
+    found, out = driftline("check old.parquet new.csv --time-column ts --label-column label --json --html r.html")
+    assert (found, json.loads(out)["status"]) == (code, status)
+    assert json.loads(out)["drifting_features"] == ["age"] * (code == 1)
+    assert "<html" in Path("r.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("check old.csv nowhere.csv", "nowhere.csv"),
+        ("check old.csv old.csv --time-column when", "no column 'when'"),
+        ("check old.csv old.csv --auc-threshold high", "Use auto, or a number"),
+        ("check old.csv old.csv --html nowhere/r.html", "nowhere/r.html"),
+        ("accept shop", "No monitor called 'shop' has run yet"),
+        ("replay shop", "has no monitor called 'shop'"),
+        ("validate", "holds no monitor file"),
+        ("train old.csv --output m", "takes --time-column"),
+        ("init t --url postgresql://u:secret@host/d", "holds a password"),
+    ],
+)
+def test_bad_input_exits_with_2_and_says_why(driftline, line, message):
+    TABLE[:500].to_csv("old.csv", index=False)
+    code, out = driftline(line)
+    assert code == 2 and message in out and "Traceback" not in out
+
+
+def test_from_a_file_to_a_champion_and_back(driftline):
+    TABLE.assign(id="=" + TABLE.index.astype(str)).to_csv("shop.csv", index=False)
+    assert driftline("init shop.csv --label-column label")[0] == 0
+    file = Path("include/monitors/shop.yaml")
+    assert file.read_text().startswith("source: ../../shop.csv\ntime_column: ts\n")
+    assert "exists" in driftline("init shop.csv")[1]
+    file.write_text(file.read_text() + "retrain: {candidates: linear}")
+    assert "Set aside: id" in driftline("validate")[1]
+    assert "Incidents: 1" in driftline("replay shop --start 2026-01-22 --no-rivals")[1]
+
+    assert "first champion" in driftline("run shop --window-end 2026-01-22")[1]
+    code, out = driftline("run shop")
+    assert code == 1 and "2026-01-24  drift" in out and "Version 2 replaced version 1" in out
+    assert "age has a new normal since 2026-01-24" in driftline("accept shop")[1]
+    assert driftline("models rollback shop")[1].startswith("Version 1 is the champion again")
+    assert "1        champion" in driftline("models list shop")[1]
+    assert [driftline(f"models {line}")[0] for line in ("promote shop 2", "release shop", "release shop")] == [0, 0, 2]
+
+    scored = pd.read_csv(StringIO(driftline("predict shop shop.csv --keep id")[1]))
+    assert scored["probability"].to_numpy() == pytest.approx(load_champion("shop").predict_proba(TABLE)[:, 1])
+    assert scored["id"][0] == "'=0"
+    assert [driftline(line)[0] for line in ("forget shop --yes", "models list shop")] == [0, 2]
+
+
+def test_a_model_file_is_trained_and_used_without_a_monitor(driftline):
+    TABLE.to_parquet("t.parquet")
+    assert driftline("train t.parquet --time-column ts --label-column label --candidate linear --output m")[0] == 0
+    assert driftline("predict m t.parquet --output scores.parquet")[0] == 0
+    assert len(pd.read_parquet("scores.parquet")) == len(TABLE)
+
+
+def test_init_checks_a_thin_table_weekly(driftline):
+    orders(40, rows_a_day=50).to_parquet("thin.parquet")
+    driftline("init thin.parquet")
+    assert "schedule: 0 2 * * MON" in Path("include/monitors/thin.yaml").read_text()
+
+
+def test_validate_reports_every_wrong_file(driftline):
+    TABLE.to_parquet("t.parquet")
+    for name, extra in {"a": "ignore: prise", "b": "windw: 1d", "c": "label_column: country"}.items():
+        Path(f"{name}.yaml").write_text(f"source: t.parquet\ntime_column: ts\n{extra}")
+    code, out = driftline("validate .")
+    assert code == 2
+    assert all(fix in out for fix in ("Did you mean 'price'?", "Did you mean window?", "positive_label"))
+
+
+def test_a_column_name_cannot_steer_the_terminal(driftline):
+    table = changed(TABLE, "price", lambda price: price * 100, 20).rename(columns={"price": "\x1b[2Jprice"})
+    table[on_days(table, 0, 20)].to_parquet("old.parquet")
+    table[on_days(table, 20, 21)].to_parquet("new.parquet")
+    out = driftline("check old.parquet new.parquet")[1]
+    assert "\x1b" not in out and "x1b[2Jprice" in out
+
+
+def test_help_imports_nothing_heavy():
+    imports = subprocess.run([sys.executable, "-Ximporttime", "-m", "driftline", "--help"], capture_output=True).stderr
+    assert b"typer" in imports
+    assert not any(name in imports for name in (b"pandas", b"numpy", b"pydantic", b"sqlalchemy", b" airflow"))
