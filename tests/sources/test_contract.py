@@ -158,7 +158,7 @@ def test_an_unreadable_time_is_named(stored):
 
 
 def test_a_misspelt_time_column_gets_the_nearest_name(stored, orders):
-    with pytest.raises(DataError, match="no column 'tss'.* such as 'ts'"):
+    with pytest.raises(DataError, match=r"no column 'tss'.* such as 'ts'"):
         read(stored(orders, time_column="tss"), days("2026-01-01"))
 
 

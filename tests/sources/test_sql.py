@@ -25,7 +25,8 @@ def test_database_types_become_plain(database):
     url = database(
         "CREATE TABLE t (ts TIMESTAMPTZ, price NUMERIC(8, 2), due DATE, paid BOOLEAN, extra JSON, note TEXT)",
         """INSERT INTO t VALUES ('2026-01-01 09:00:00+09:00', 0.3, '2026-02-01', true, '{"a": [1]}', NULL),
-        ('2026-01-01 23:59:59.9999+00:00', 2, NULL, NULL, NULL, NULL), ('2026-01-01 23:00:00-01:00', 0, NULL, NULL, NULL, '')""",
+        ('2026-01-01 23:59:59.9999+00:00', 2, NULL, NULL, NULL, NULL),
+        ('2026-01-01 23:00:00-01:00', 0, NULL, NULL, NULL, '')""",
     )
     frame = read(source(table="t", url=url), DAY)
     assert list(frame.iloc[0, :5]) == [DAY.start, 0.3, pd.Timestamp("2026-02-01"), True, '{"a": [1]}']

@@ -80,7 +80,7 @@ def _create_engine(text: str) -> sa.Engine:
     if url.drivername in ("postgres", "postgresql"):
         url = url.set(drivername="postgresql+psycopg")
     if url.drivername.startswith("postgresql+psycopg"):
-        url = url.update_query_dict({"connect_timeout": "30", **url.query})  # type: ignore[dict-item]
+        url = url.update_query_dict({"connect_timeout": "30", **url.query})
     # SQLite would create the file.
     if url.get_backend_name() == "sqlite" and "uri" not in url.query and not Path(url.database or "").is_file():
         raise DataError(f"the SQLite file {url.database} does not exist. Check the url")

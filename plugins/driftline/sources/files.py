@@ -214,12 +214,16 @@ class FileSource(Source):
         if not piece.is_csv:
             return column
         if name not in self._usual_types:
-            own = match_names(self._oldest.column_names, [name])
-            self._usual_types[name] = self._types.usual_type(self._oldest[own[name]], place) if own else None
+            own = name if name in self._oldest else match_names(self._oldest, [name]).get(name)
+            self._usual_types[name] = None if own is None else self._types.usual_type(self._oldest[own], place)
         return self._types.convert(column, self._usual_types[name], place)
 
     @cached_property
-    def _oldest(self) -> pa.Table:
+    def _oldest(self) -> dict[str, Column]:
+        table = self._oldest_rows()
+        return dict(zip(table.column_names, table.columns, strict=True))
+
+    def _oldest_rows(self) -> pa.Table:
         """The oldest CSV rows, as text. Unlike the newest, they are the same on every night."""
         tables: list[pa.Table] = []
         wanted = _OLDEST_ROWS

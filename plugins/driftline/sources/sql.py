@@ -82,7 +82,7 @@ class SqlSource(Source):
         refuse_too_large(min(total, max_rows), len(names), self._place)
 
         position = sa.func.row_number(type_=sa.BigInteger).over(order_by=self._repeatable_order(time))
-        values = [sa.column(own).label(f"c{at}") for at, own in enumerate(names.values())]
+        values: list[Expression] = [sa.column(own).label(f"c{at}") for at, own in enumerate(names.values())]
         numbered = self._select(*values, (position - 1).label("position")).where(wanted).subquery("numbered")
         *chosen, number = numbered.columns
         sample = sa.select(*chosen).where(scramble(number) < cutoff(total, max_rows))
@@ -121,7 +121,7 @@ class SqlSource(Source):
         return commonest(counts, limit)
 
     def lookup(self, key_column: str, keys: Iterable[Any], columns: Sequence[str]) -> pd.DataFrame:
-        key = sa.column(find_column(self.columns, key_column, self._place))
+        key: Expression = sa.column(find_column(self.columns, key_column, self._place))
         names = select_names(self.columns, key_column, columns)
         select = self._select(*map(sa.column, names.values()))
         dialect = self._database.engine.dialect.name
@@ -148,7 +148,8 @@ class SqlSource(Source):
         """None for as long as no row has a time."""
         if self._known_time is None:
             own = find_column(self.columns, require_time_column(self._time_column), self._place)
-            column, place = sa.column(own), f"column {own!r} of {self._place}"
+            column: Expression = sa.column(own)
+            place = f"column {own!r} of {self._place}"
             example = self._example(column)
             if (example := self._example(column, column != "") if example == "" else example) is None:
                 return None

@@ -75,6 +75,8 @@ class SqlTime:
         after_date = sa.func.substr(self.column, 12)
         has_zone = sa.or_(*(after_date.like(pattern) for pattern in ("%Z", "%+%", "%-%")))
         text = sa.func.nullif(self.column, "")
+        wall: Expression
+        instant: Expression
         if self.dialect == "sqlite":
             wall = instant = sa.func.datetime(text)
             walls, instants = ([f"{end:%Y-%m-%d %H:%M:%S}" for end in pair] for pair in (walls, instants))

@@ -19,7 +19,9 @@ NO_TEXT = ("", "NULL", "null", "N/A", "n/a", "#N/A", r"\N")
 NO_NUMBER = (*NO_TEXT, "Null", "NA", "na", "<NA>", "NaN", "nan", "NAN", "NaT", "None", "none", "-", ".", "?")
 
 _PIECES_OF_EVIDENCE = 100
-_CODE = r"^0\d|^\d{20}"
+_HEAD = 12
+_LONGEST = 400
+_NUMBER_LIKE = "^[^A-Za-z]*[0-9\uff10-\uff19][^A-Za-z]*([eE][-+]?[0-9]+|[A-Za-z]{1,3})?$"
 _UNIT = r"[$€£¥₹%]|\s(?:USD|EUR|GBP|CHF|[mk]?g|[mck]?m|ms|°[CF])$"
 _NUMBER = {
     ".": r"^[-+]?(\d*|[1-9]\d{0,2}([, ']\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?([eE][-+]?\d+)?$",
@@ -44,6 +46,7 @@ class TextTypes:
 
     def convert(self, text: Column, usual: pa.DataType | None, place: str) -> Column:
         """A column as numbers, booleans or times if all of it reads so. `usual` is the type that it has had so far."""
+        text = text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
         if usual == pa.string():
             return _without(text, NO_TEXT)
         bare = _bare(text)
@@ -72,8 +75,8 @@ class TextTypes:
 
     def usual_type(self, oldest: Column, place: str) -> pa.DataType | None:
         """A column's type, judged by its oldest values. Text must run all through them: a bad night is no habit."""
-        bare = _bare(oldest).drop_null()
-        if _any(bare, _CODE) and _all(bare, r"^\d+$") and len(pc.unique(pc.utf8_length(bare))) == 1:
+        bare = _bare(oldest.combine_chunks()).drop_null()
+        if _has_leading_zero(bare) and _all(bare, r"^\d+$") and len(pc.unique(pc.utf8_length(bare))) == 1:
             return pa.string()
         third = len(bare) // 3 + 1
         kinds = {self.convert(part, None, place).type for part in (bare[:third], bare[-third:])}
@@ -82,23 +85,26 @@ class TextTypes:
         return kinds.pop() if len(kinds) == 1 and len(bare) else None
 
     def _numbers(self, bare: Column, place: str) -> Column | None:
-        if try_cast(bare, pa.float64()) is None:
-            if not _all(bare, r"^[^\pL]*\pN[^\pL]*([eE][-+]?\d+|\pL{1,3})?$"):
+        numbers = _cast_to_numbers(bare)
+        if numbers is None:
+            if not _all(bare, _NUMBER_LIKE):
                 return None
             bare = _undecorated(bare)
-        mark = self._decimal or _own_mark(bare)
-        if mark is None and _any(bare, _EITHER_MARK) and any(_all(bare, shape) for shape in _NUMBER.values()):
+        elif pa.types.is_integer(numbers.type):
+            return None if _has_leading_zero(bare) else numbers
+        mark: str | None = self._decimal
+        if mark is None and _all(bare, f"{_EITHER_MARK}|^[^.,]*$") and _any(bare, _EITHER_MARK):
             mark = self._settle_mark(bare, place)
-        if mark == "," or try_cast(bare, pa.float64()) is None:
-            if not _all(bare, _NUMBER[mark or "."]):
+        if numbers is None or mark == ",":
+            mark = mark or _own_mark(bare) or "."
+            if not _all(bare, _NUMBER[mark]):
                 return None
-            bare = _with_point(bare, mark or ".")
-        floats = try_cast(bare, pa.float64())
-        if floats is None or _any(bare.filter(pc.or_(pc.starts_with(bare, "0"), pc.greater(floats, 1e19))), _CODE):
+            bare = _with_point(bare, mark)
+            numbers = _cast_to_numbers(bare)
+        # Digits too many for a whole number are an id, which a float would round.
+        if numbers is None or _has_leading_zero(bare) or (pa.types.is_floating(numbers.type) and _all(bare, r"^\d+$")):
             return None
-        if (whole := try_cast(bare, pa.int64())) is not None:
-            return whole
-        return None if _all(bare, r"^\d+$") else floats
+        return numbers
 
     def _settle_mark(self, bare: Column, place: str) -> str:
         if mark := self._source_mark():
@@ -123,14 +129,22 @@ class TextTypes:
         return None
 
 
+def _cast_to_numbers(bare: Column) -> Column | None:
+    # Arrow would read 0x1F as a whole number, but not as a float.
+    whole = None if _any(bare[:_HEAD], "[.xX]") else try_cast(bare, pa.int64())
+    return try_cast(bare, pa.float64()) if whole is None else whole
+
+
+def _has_leading_zero(bare: Column) -> bool:
+    """In the order of bytes, a zero and then a digit lies between these two. That is quicker than a pattern."""
+    low, high = pa.scalar("00", pa.string()), pa.scalar("0:", pa.string())
+    return bool(pc.any(pc.and_(pc.greater_equal(bare, low), pc.less(bare, high))).as_py())
+
+
 def _own_mark(bare: Column) -> str | None:
     """The decimal mark, if the values can be read with one of them only."""
-    for part in (bare[:100], bare):
-        marked = part.filter(pc.or_(pc.match_substring(part, "."), pc.match_substring(part, ",")))
-        fitting = [mark for mark, shape in _NUMBER.items() if _all(marked, shape)]
-        if len(fitting) < 2:
-            return fitting[0] if fitting else None
-    return None
+    fitting = [mark for mark, shape in _NUMBER.items() if _all(bare, shape)]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def _with_point(text: Column, mark: str) -> Column:
@@ -157,14 +171,26 @@ def _bare(text: Column) -> Column:
 
 
 def _without(text: Column, missing: tuple[str, ...]) -> Column:
-    is_missing = pc.is_in(text, pa.array(missing))
-    return pc.if_else(is_missing, None, text) if pc.any(is_missing).as_py() else text
+    is_missing = pc.is_in(text, pa.array(missing, pa.string()))
+    return pc.if_else(is_missing, pa.scalar(None, text.type), text) if pc.any(is_missing).as_py() else text
 
 
 def _any(text: Column, pattern: str) -> bool:
-    return bool(pc.any(pc.match_substring_regex(text, pattern)).as_py())
+    return _finds(text, pattern, matching=True)
 
 
 def _all(text: Column, pattern: str) -> bool:
-    """Whether every value matches. The first few usually tell that they do not."""
-    return all(pc.all(pc.match_substring_regex(part, pattern), min_count=0).as_py() for part in (text[:100], text))
+    return not _finds(text, pattern, matching=False)
+
+
+def _finds(text: Column, pattern: str, *, matching: bool) -> bool:
+    """Arrow compiles a pattern at each call, and the first few values usually give the answer."""
+    search = re.compile(pattern, re.ASCII).search
+    # Python's patterns can be slow on long text, which is no number or date anyway.
+    head = (value[:_LONGEST] for value in text[:_HEAD].to_pylist() if value is not None)
+    if any(bool(search(value)) == matching for value in head):
+        return True
+    if len(text) <= _HEAD:
+        return False
+    matches = pc.match_substring_regex(text, pattern)
+    return bool(pc.any(matches if matching else pc.invert(matches)).as_py())

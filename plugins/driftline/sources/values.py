@@ -13,6 +13,7 @@ Column = Any
 """An Arrow array, chunked or not."""
 
 _EXACT_IN_A_FLOAT = 2**53
+_NULLABLE = {pa.bool_(): pd.BooleanDtype(), pa.int64(): pd.Int64Dtype()}
 
 
 def from_python(values: Sequence[Any]) -> Column:
@@ -63,7 +64,7 @@ def is_text(column: Column) -> bool:
 def try_cast(column: Column, kind: pa.DataType) -> Column | None:
     """The column as that type, or None if a value does not fit."""
     try:
-        # A cast that fails is slow, so a few values go first.
+        # A cast goes on past its first failure, slowly, so a few values go first.
         column[:20].cast(kind)
         return column.cast(kind)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
@@ -72,6 +73,8 @@ def try_cast(column: Column, kind: pa.DataType) -> Column | None:
 
 def stack(tables: Sequence[pa.Table]) -> pa.Table:
     """Put plain tables under each other. A column that some lack is null there; one whose types clash is text."""
+    if len(tables) == 1:
+        return tables[0]
     kinds: dict[str, set[pa.DataType]] = {}
     for table in tables:
         for name, column in zip(table.column_names, table.columns, strict=True):
@@ -94,18 +97,14 @@ def stack(tables: Sequence[pa.Table]) -> pa.Table:
 
 def to_frame(table: pa.Table) -> pd.DataFrame:
     """A plain table as a frame. Whole numbers with gaps become floats, unless that would round them."""
-    return pd.DataFrame({name: _to_series(table[name]) for name in table.column_names}, copy=False)
-
-
-def _to_series(column: Column) -> pd.Series:
-    if pa.types.is_null(column.type):
-        column = column.cast(pa.float64())
-    if column.null_count and pa.types.is_boolean(column.type):
-        return column.to_pandas(types_mapper=lambda _: pd.BooleanDtype())
-    if column.null_count and pa.types.is_integer(column.type) and try_cast(column, pa.float64()) is None:
-        return column.to_pandas(types_mapper=lambda _: pd.Int64Dtype())
-    # Arrow lends its memory read-only.
-    return column.to_pandas().copy()
+    names = table.column_names
+    columns = [column.cast(pa.float64()) if pa.types.is_null(column.type) else column for column in table.columns]
+    frame = pa.table(columns, names).to_pandas(use_threads=False)
+    for name, column in zip(names, columns, strict=True):
+        is_long = column.null_count and pa.types.is_integer(column.type) and try_cast(column, pa.float64()) is None
+        if is_long or (column.null_count and pa.types.is_boolean(column.type)):
+            frame[name] = column.to_pandas(types_mapper=_NULLABLE.get)
+    return frame
 
 
 def from_series(series: pd.Series) -> Column:
@@ -121,7 +120,7 @@ def spell(value: Any) -> str | None:
     if isinstance(value, float | Decimal):
         if value != value:
             return None
-        return str(int(value)) if abs(value) < 1e38 and value == int(value) else repr(float(value))
+        return str(int(value)) if abs(float(value)) < 1e38 and value == int(value) else repr(float(value))
     if isinstance(value, bool | dict | list):
         return json.dumps(value, ensure_ascii=False, sort_keys=True, default=str)
     return value.hex() if isinstance(value, bytes | memoryview) else str(value)
