@@ -76,6 +76,13 @@ def load_monitors(*places: Path) -> tuple[dict[Path, Monitor], dict[Path, Config
     return monitors, errors
 
 
+def file_schema() -> dict[str, Any]:
+    """The JSON Schema of a monitor file, in which the name may be left out."""
+    schema = Monitor.model_json_schema()
+    schema["required"].remove("name")
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+
+
 def _anchored(source: SourceConfig | None, folder: Path) -> SourceConfig | None:
     if source is None or source.path is None or "://" in source.path:
         return source

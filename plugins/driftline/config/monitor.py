@@ -96,13 +96,13 @@ class SplitConfig(Section):
 class RetrainConfig(Section):
     """When and how a new model is trained."""
 
-    cooldown: Duration = timedelta(days=14)
+    cooldown: Duration = Field(default="14d", validate_default=True)
     """The least time between two retrainings."""
     min_new_labels: Annotated[int, Field(ge=1)] = 200
     """How many labelled rows from after a change began are needed to act on it."""
     candidates: Annotated[Names, AfterValidator(_known_candidates)] = ()
     """The candidates to try. By default all."""
-    history: Duration = timedelta(days=3 * 365)
+    history: Duration = Field(default="1095d", validate_default=True)
     """How far back training rows reach."""
     split: SplitConfig | None = None
     """By default there is no gap, and the test rows are the newest that the champion never saw."""
@@ -125,7 +125,7 @@ class Monitor(Section):
     """A cron schedule, or null for manual runs only."""
     window: Duration | None = None
     """The length of one window. By default the time between two runs."""
-    wait_for_data: Duration = timedelta(hours=2)
+    wait_for_data: Duration = Field(default="2h", validate_default=True)
     """How long a run waits for late rows before the night is broken."""
 
     reference: ReferenceConfig = ReferenceConfig()
@@ -144,7 +144,7 @@ class Monitor(Section):
     """What the model predicts. Without it the monitor only checks."""
     positive_label: str | None = None
     """The positive class, unless the labels are 0/1, true/false or yes/no."""
-    label_delay: Duration = timedelta(0)
+    label_delay: Duration = Field(default="0d", validate_default=True)
     """How long after a row's time its label is due."""
     label_source: SourceField | None = None
     """A second table that holds the label column."""
