@@ -1,10 +1,17 @@
 import os
+import tempfile
 
 import pytest
 from hypothesis import settings
 
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+# Airflow reads these when it is first imported, and no test may touch the developer's own.
+for name in [name for name in os.environ if name.startswith("AIRFLOW")]:
+    del os.environ[name]
+_airflow_home = tempfile.TemporaryDirectory(prefix="driftline-airflow-")
+os.environ.update(AIRFLOW_HOME=_airflow_home.name, AIRFLOW__CORE__LOAD_EXAMPLES="False")
 
 
 @pytest.fixture(autouse=True)

@@ -90,7 +90,7 @@ def _prepare(home: Path, project: Path, monitors: Path) -> dict[str, str]:
     """Write the DAG files that the project lacks, and return the settings that point Airflow at both."""
     ours, theirs = home / "dags", project / "dags"
     write_dag_file(ours / "demo.py", demo_monitors())
-    if any(b"driftline.airflow.factory" in path.read_bytes() for path in theirs.rglob("*.py") if path.is_file()):
+    if any(b"monitor_dags(" in path.read_bytes() for path in theirs.rglob("*.py") if path.is_file()):
         (ours / "monitors.py").unlink(missing_ok=True)
     else:
         write_dag_file(ours / "monitors.py", monitors)
