@@ -6,6 +6,7 @@ import pytest
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
+from driftline.airflow.factory import retrain_dag_id
 from driftline.airflow.web.app import create_app
 from driftline.monitoring.journal import Journal
 from driftline.report.rendering import CONTENT_SECURITY_POLICY
@@ -85,6 +86,7 @@ def test_a_link_from_an_alert_leads_through_the_login_and_back(visit):
 
 def test_a_forbidden_monitor_looks_like_a_missing_one(visit, store):
     paths = [f"{ROOT}/", ORDERS, f"{ORDERS}/reports/{REPORT}", f"{ROOT}/dags/orders_dag"]
+    paths.append(f"{ROOT}/dags/{retrain_dag_id('orders')}")
     missing = [visit("outsider").get(path).text for path in paths]
     add_monitor(store, "orders", records.history())
     assert [visit("outsider").get(path).text for path in paths] == missing

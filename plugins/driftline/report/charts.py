@@ -1,7 +1,7 @@
 """The charts of the reports and pages. Each returns None where there is nothing to draw."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from driftline.report.axes import Axis, bin_axis, clock, number_axis, time_axis, unit_axis
 from driftline.report.plot import Plot, Point
@@ -55,18 +55,20 @@ def model_auc(nights: Sequence[Night]) -> Plot | None:
     """Measured AUCs stand at the night whose rows they measure, so they line up with that night's estimate."""
     watched = [(night, night.model) for night in nights if night.model]
     measured = {watch.measured.window.start: watch.measured.auc.value for _, watch in watched if watch.measured}
-    estimates = [(_at(night), watch.estimate) for night, watch in watched if watch.estimate]
-    if len(measured) < 2 and len(estimates) < 2:
+    estimates = [(_at(night), watch.estimate) for night, watch in watched]
+    ends = [end for _, estimate in estimates if estimate for end in (estimate.low, estimate.high)]
+    if len(measured) < 2 and sum(estimate is not None for _, estimate in estimates) < 2:
         return None
     expected = [(_at(night), watch.expected_auc) for night, watch in watched]
-    ranges = [(at, estimate.low, estimate.high) for at, estimate in estimates]
-    values = [*measured.values(), *(auc for _, auc in expected), *(end for _, *ends in ranges for end in ends)]
     x = time_axis([*measured, *(night.window.start for night in nights)])
-    note = "Labels come late, so the newest nights have at most an estimate."
+    y = _model_axis([*measured.values(), *ends, *(auc for _, auc in expected)])
+    plot = Plot(
+        "How well does the model rank?", x, y, "Labels come late, so the newest nights have at most an estimate."
+    )
+    for _, run in groupby(estimates, key=lambda pair: pair[1] is None):
+        plot.band([(at, each.low, each.high) for at, each in run if each], "second", "90% range of the estimate")
     return (
-        Plot("How well does the model rank?", x, _model_axis(values), note)
-        .band(ranges, "second", "90% range of the estimate")
-        .line([(at, estimate.value) for at, estimate in estimates], "second dotted", "estimate")
+        plot.line([(at, each.value if each else None) for at, each in estimates], "second dotted", "estimate")
         .line(expected, "ink dashed", "expected")
         .line([(clock(start), auc) for start, auc in sorted(measured.items())], "current", "measured")
     )
@@ -178,4 +180,4 @@ def _points(curve: Curve) -> list[Point]:
 
 
 def _course_points(course: Course) -> list[Point]:
-    return list(zip(map(clock, course.starts), course.values, strict=True))
+    return sorted(zip(map(clock, course.starts), course.values, strict=True), key=lambda point: point[0])

@@ -48,7 +48,7 @@ def next_step(status: Status, columns: Sequence[str], monitor: str | None) -> st
         if monitor is None:
             return f"{repair}, then check again. Do not train on these rows."
         return (
-            f"{repair}, then clear this night's DAG run to check it again. "
+            f"{repair}, then clear each broken night's DAG run to check it again. "
             f"If the change is intended, run {_accept(monitor, columns)}."
         )
     cause = f"Find out why {_subject(columns)} changed."
@@ -80,7 +80,7 @@ def harm(night: Night, incident: Incident | None) -> str:
     if night.status.alert and (watch.measured is None or watch.measured.window.end <= began):
         reliance = sum({flag.column: flag.dependence or 0 for flag in night.flags}.values())
         stake = f" The flagged columns carry {formats.percent(reliance)} of what it relies on." if reliance else ""
-        return f"Not known yet: the changed rows have no labels so far.{stake}"
+        return f"Not known yet: it has not been measured on the changed rows.{stake}"
     if watch.measured is None:
         return "Not known yet: no labels have been measured."
     return "No sign of it on the newest labelled rows."
@@ -93,7 +93,7 @@ def retraining_headline(retraining: Retraining) -> str:
     return {
         Outcome.PLANNED: "Training has not finished.",
         Outcome.SKIPPED: "No model was trained." if first else f"No model was trained, so {old} stayed.",
-        Outcome.REFUSED: f"{new} was not promoted." if first else f"{new} did not beat {old}, which stayed.",
+        Outcome.REFUSED: f"{new} was not promoted." if first else f"{new} was not promoted, so {old} stayed.",
         Outcome.WON: f"{new} is ready for promotion." if first else f"{new} beat {old} and awaits promotion.",
         Outcome.PROMOTED: f"{new} became the first champion." if first else f"{new} replaced {old} as champion.",
     }[retraining.outcome]

@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 from airflow.api_fastapi.app import get_auth_manager
 from airflow.api_fastapi.auth.managers.models.base_user import BaseUser
 from airflow.api_fastapi.core_api.security import GetUserDep
-from airflow.configuration import conf
 from fastapi import Depends, HTTPException, Request
 
+from driftline.airflow.compat import conf
 from driftline.results.history import MonitorInfo
 from driftline.store.history import History, Store
 

@@ -65,11 +65,7 @@ def state_of(info: MonitorInfo, night: Night | None, journal: Journal) -> State:
     labels_accepted = night.labels and journal.excuses(LABELS, night.labels.window)
     label_fault = None if labels_accepted else night.label_fault
     left = replace(night, status=Status.OK if accepted else night.status, flags=open_flags, label_fault=label_fault)
-    concerns = {
-        "model hurt": night.model and night.model.fell,
-        "model out of date": night.model and night.model.out_of_date_since,
-        "faulty labels": label_fault,
-    }
+    concerns = {"model hurt": night.model and night.model.fell, "faulty labels": label_fault}
     return State(
         "accepted" if accepted else night.status,
         "The change was accepted as the new normal." if accepted else night.summary,

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
+from driftline.airflow.factory import retrain_dag_id
 from driftline.airflow.web.access import ReadableDep, StoreDep, VisitorDep
 from driftline.airflow.web.heat import heat_map
 from driftline.airflow.web.responses import page, stored_report, to_monitor
@@ -77,8 +78,8 @@ def stored(request: Request, info: ReadableDep, store: StoreDep, report: str) ->
 
 @router.get("/dags/{dag_id}")
 def monitor_of_dag(request: Request, visitor: VisitorDep, store: StoreDep, dag_id: str) -> Response:
-    if dag_id in visitor.dags("GET"):
-        for info in store.monitors():
-            if info.dag_id == dag_id:
-                return to_monitor(request, info.name)
+    readable = visitor.dags("GET")
+    for info in store.monitors():
+        if info.dag_id in readable and dag_id in (info.dag_id, retrain_dag_id(info.name)):
+            return to_monitor(request, info.name)
     raise HTTPException(404, "This DAG has no monitor that has run yet, or you may not read it.")
