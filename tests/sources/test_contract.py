@@ -157,6 +157,17 @@ def test_an_unreadable_time_is_named(stored):
         read(stored(pd.DataFrame({"ts": ["2026-01-01", "today"], "n": [1, 2]})), days("2026-01-01"))
 
 
+def test_a_placeholder_time_is_named(stored):
+    with pytest.raises(DataError, match="year 9999"):
+        stored(pd.DataFrame({"ts": ["2026-01-01", "9999-01-31"], "n": [1, 2]}), NEW_YORK).extent()
+
+
+def test_binned_values_are_text():
+    frame = pd.DataFrame({"ts": "2026-01-01", "band": pd.cut([1, np.nan], [0, 5]), "mixed": pd.Categorical([1, "a"])})
+    frame = read(FrameSource(frame, time_column="ts", timezone="UTC"), days("2026-01-01"))
+    assert (frame.band[0], frame.band.count(), list(frame.mixed)) == ("(0, 5]", 1, ["1", "a"])
+
+
 def test_a_misspelt_time_column_gets_the_nearest_name(stored, orders):
     with pytest.raises(DataError, match=r"no column 'tss'.* such as 'ts'"):
         read(stored(orders, time_column="tss"), days("2026-01-01"))

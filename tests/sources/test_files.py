@@ -64,8 +64,8 @@ def test_only_files_near_the_window_are_opened_and_each_only_once(deliver, tmp_p
     for day in range(1, 29):
         deliver(day, night(day, n=day))
     opened = source(tmp_path)
-    assert opened.count(days("2026-01-20")) == 4
-    assert len(opened_files) == 6
+    assert opened.count(days("2026-01-28")) == 4
+    assert len(opened_files) == 3
     assert [time.day for time in opened.extent()] == [1, 28]
     assert len(opened_files) < 15
     assert [read(opened, days(f"2026-01-{day}")).n[0] for day in range(1, 29)] == list(range(1, 29))
@@ -79,6 +79,13 @@ def test_a_folder_cut_by_the_day_of_loading_loses_no_rows(deliver, tmp_path):
     assert opened.count(days("2026-01-11")) == 8
     assert opened.count(days("2026-01-06")) == 4
     assert opened.extent()[0].day == 4
+
+
+def test_one_parquet_file_of_late_rows_is_found(tmp_path):
+    for day in range(1, 21):
+        write(tmp_path / f"2026/01/{day:02}/0.parquet", night(day, n=0))
+    write(tmp_path / "2026/01/12/late.parquet", night(3, n=1))
+    assert source(tmp_path).count(days("2026-01-03")) == 8
 
 
 def test_a_damaged_file_fails_only_the_windows_near_it(deliver, tmp_path):

@@ -29,6 +29,9 @@ SAVED = {
     "accounting": CLEAN.replace("1234.5", "$1234.5").replace("-2.25", "($2.25)"),
     "title": "Orders, January\n\n" + SEMICOLONS,
     "padded title": "Orders,,,\n,,,\n" + CLEAN,
+    "export details": "Exported by,Shop,today\n\n# a, b, c\n" + CLEAN,
+    "empty lines above": "\n" * 100 + CLEAN,
+    "group names": "Order,,Place,\n" + CLEAN,
     "separator line": "sep=;\n" + SEMICOLONS,
     "empty rows": CLEAN.replace("\n", "\n\n  \n,,,\n"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
@@ -142,6 +145,10 @@ def test_text_stays_as_it_is_spelt(saved, values):
     assert list(saved(pd.DataFrame({"n": 1, "text": values}).to_csv(index=False)).text) == values
 
 
+def test_a_column_with_no_name_is_kept(saved):
+    assert saved(",a\n0,1\n1,2\n").to_dict("list") == {"Unnamed: 0": [0, 1], "a": [1, 2]}
+
+
 def test_stray_text_leaves_the_decimal_commas_around_it_readable(saved):
     assert list(saved("a;b\n" + "1,5;x\n" * 20 + "#REF!;x\n").a[-2:]) == ["1.5", "#REF!"]
 
@@ -155,6 +162,9 @@ def test_stray_text_leaves_the_decimal_commas_around_it_readable(saved):
         (CLEAN.replace("city\n", "city\n,EUR,code,\n"), "row of units"),
         (CLEAN.replace("zip", "city"), "more than one column named 'city'"),
         (CLEAN.partition("\n")[2], "no header"),
+        ("a\n1,5\n2,5\n", "no header"),
+        (CLEAN.replace("city\n", "city\n" + "x," * 9 + "\n"), "line 2 .* 10 fields"),
+        (CLEAN.replace("ts,", ""), "line 2 .* 4 fields where the header has 3"),
         ("", "is empty"),
         (b"PK\x03\x04", "workbook"),
         (b"PAR1 cut short", "cannot be read"),

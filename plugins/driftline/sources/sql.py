@@ -102,7 +102,7 @@ class SqlSource(Source):
         values = list(self._database.rows(ends)[0])
         if isinstance(time.example, str):
             # With offsets, the order of the texts is that of the times only to within a day or two.
-            first, last = (pd.Timestamp(value[:10]) for value in values)
+            first, last = self._clock.instants(pa.array([value[:10] for value in values]), time.place).to_pylist()
             outer = sa.or_(
                 time.column < f"{first + pd.Timedelta(days=3):%Y-%m-%d}",
                 time.column >= f"{last - pd.Timedelta(days=2):%Y-%m-%d}",

@@ -1,53 +1,32 @@
 """Parses CSV and JSON Lines files into tables, a piece at a time."""
 
-import codecs
-import csv
-import io
 import json
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import reduce
-from itertools import islice
 from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
 from driftline.errors import DataError
 from driftline.sources.base import refuse_too_wide
-from driftline.sources.names import refuse_repeats
+from driftline.sources.text_layout import NUMBER, Layout, Opener, find_layout, open_text, read_head
 from driftline.sources.text_types import NO_NUMBER
 from driftline.sources.values import from_python, with_iso_times
 
-Opener = Callable[[], IO[bytes]]
-
 _PIECE_BYTES = 16 * 2**20
-_HEAD_LINES = 60
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt", re.IGNORECASE)
-_NUMBER = re.compile(r"-?\d[\d.,]*")
-_DATA = re.compile(r"-?\d+[.,]\d+|\d+[-/.]\d+[-/.]\d+([ T]\d.*)?")
-
-
-@dataclass(frozen=True)
-class _Layout:
-    separator: str
-    names: list[str]
-    header_line: int
-    padded: bool
-    """Whether a space follows each separator."""
 
 
 def read_csv(opener: Opener, encoding: str | None, place: str) -> Iterator[pa.Table]:
     """Every value as the text that the file holds. A file with a header gives at least one table."""
-    with _open_text(opener, encoding, place) as file:
-        head = list(islice(iter(lambda: file.readline(_PIECE_BYTES), ""), _HEAD_LINES))
+    with open_text(opener, encoding, place) as file:
+        head = read_head(file)
         if not "".join(head).strip():
             return
-        layout = _find_layout(head, place)
+        layout = find_layout(head, place)
         line = layout.header_line
         for piece in _pieces(file, "".join(head[line:])):
             table = _parse(piece, layout, line, place)
@@ -60,7 +39,7 @@ def read_csv(opener: Opener, encoding: str | None, place: str) -> Iterator[pa.Ta
 
 
 def read_json_lines(opener: Opener, encoding: str | None, place: str) -> Iterator[pa.Table]:
-    with _open_text(opener, encoding, place) as file:
+    with open_text(opener, encoding, place) as file:
         number = 0
         while lines := file.readlines(_PIECE_BYTES // 4):
             records = [_record(line, number + at + 1, place) for at, line in enumerate(lines) if line.strip()]
@@ -79,60 +58,6 @@ def _record(line: str, number: int, place: str) -> dict[str, Any]:
     raise DataError(f"line {number} of {place} is not a JSON object: {line.strip()[:60]!r}. Write one object a line")
 
 
-def _open_text(opener: Opener, encoding: str | None, place: str) -> IO[str]:
-    encoding = encoding or _detect_encoding(opener, place)
-    return io.TextIOWrapper(opener(), "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding)
-
-
-def _detect_encoding(opener: Opener, place: str) -> str:
-    with opener() as file:
-        # Any part that is plain ASCII says nothing, and the first accent may come late.
-        blocks = iter(lambda: file.read(2**20) + file.readline(2**20), b"")
-        sample = next((block for block in blocks if not block.isascii() or b"\0,\0" in block), b"")
-    if b"\0,\0" not in sample and sample.decode(errors="ignore").encode() == sample:
-        return "utf-8"
-    if b"\0" not in sample:
-        sample = b"\n".join(dict.fromkeys(cell for cell in re.split(rb"[,;\t\r\n]", sample) if not cell.isascii()))
-        # A few accents among Latin letters are too little for statistics, which take Köln for Chinese.
-        if not re.search(rb"[\x80-\xff]{3}", sample):
-            return "cp1252"
-    matches = from_bytes(sample + b" " * (len(sample) % 2), cp_isolation=_ENCODINGS)
-    if (best := matches.best()) is None:
-        raise DataError(f"{place} is not text in a known encoding. Save it as UTF-8, or set encoding")
-    return best.encoding
-
-
-def _find_layout(head: list[str], place: str) -> _Layout:
-    separator = _find_separator(head)
-    reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
-    rows = [(row, sum(bool(cell.strip()) for cell in row), reader.line_num) for row in reader]
-    width = max(filled for _, filled, _ in rows)
-    # Titles, export details and group names fill only a few of the table's cells.
-    headers = (
-        (row, line)
-        for row, filled, line in rows
-        if filled > width / 2 and not (len(row) < width and row[0].startswith("#"))
-    )
-    names, line = next(headers, ([], 0))
-    refuse_too_wide(len(names), place)
-    if not names or (_NUMBER.match(names[0]) and any(map(_DATA.fullmatch, names))):
-        raise DataError(f"{place} seems to have no header. Add a first line with the names of the columns")
-    names = [name.strip() for name in names]
-    refuse_repeats(filter(None, names), place)
-    if {(len(row), row[-1]) for row, filled, end in rows if filled and end > line} == {(len(names) + 1, "")}:
-        names.append("")
-    padded = 0 < head[line - 1].count(separator + " ") >= (len(names) - 1) / 2
-    return _Layout(separator, names, line, padded)
-
-
-def _find_separator(head: list[str]) -> str:
-    def score(separator: str) -> tuple[int, int]:
-        widths = [len(row) for row in csv.reader(head, delimiter=separator, skipinitialspace=True) if len(row) > 1]
-        return max(((widths.count(width), width) for width in set(widths)), default=(0, 0))
-
-    return max(",;\t|", key=score)
-
-
 def _pieces(file: IO[str], start: str) -> Iterator[str]:
     """The rest of the file, cut at line ends that are outside quotes."""
     piece = start + file.read(_PIECE_BYTES) + file.readline()
@@ -147,7 +72,7 @@ def _pieces(file: IO[str], start: str) -> Iterator[str]:
             return
 
 
-def _parse(piece: str, layout: _Layout, lines_before: int, place: str) -> pa.Table:
+def _parse(piece: str, layout: Layout, lines_before: int, place: str) -> pa.Table:
     if layout.padded:
         piece = re.sub(rf'("[^"]*")|([{layout.separator}]) +', r"\1\2", piece)
     misfits: list[arrow_csv.InvalidRow] = []
@@ -187,7 +112,7 @@ def _parse(piece: str, layout: _Layout, lines_before: int, place: str) -> pa.Tab
     return table.replace_schema_metadata({"separator": layout.separator})
 
 
-def _refuse_open_quote(table: pa.Table, layout: _Layout, place: str) -> None:
+def _refuse_open_quote(table: pa.Table, layout: Layout, place: str) -> None:
     """A quote that is never closed takes the rows after it into one value."""
     for column in table.columns:
         for value in column.filter(pc.match_substring(column, "\n")).to_pylist():
@@ -198,7 +123,7 @@ def _refuse_open_quote(table: pa.Table, layout: _Layout, place: str) -> None:
 
 def _refuse_units(table: pa.Table, place: str) -> None:
     first, *rest = (list(row.values()) for row in table.slice(0, 10).to_pylist())
-    above = [cell for at, cell in enumerate(first) if all(_NUMBER.fullmatch(row[at]) for row in rest)]
+    above = [cell for at, cell in enumerate(first) if all(NUMBER.fullmatch(row[at]) for row in rest)]
     words = [cell for cell in above if cell not in NO_NUMBER]
     if words and not any(re.search(r"\d", cell) for cell in first):
         raise DataError(

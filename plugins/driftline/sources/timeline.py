@@ -50,7 +50,9 @@ class Timeline:
         later = [entry for entry, (first, _) in ranges.items() if first >= end]
         far = {*earlier, *later}
         near = [entry for entry in entries if entry not in far]
-        if far and not all(map(self._keeps_to_its_date, [*near, *earlier[-1:], *later[:1], *later[-1:]])):
+        # Late rows land under later dates, and a Parquet footer is cheap enough to read them all.
+        footers = [entry for entry in later if entry.path.endswith(".parquet")]
+        if far and not all(map(self._keeps_to_its_date, [*near, *earlier[-1:], *later[:1], *later[-1:], *footers])):
             near = list(entries)
         return [piece for entry in near for piece in self._pieces(entry)]
 

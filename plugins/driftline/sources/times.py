@@ -58,7 +58,7 @@ class Clock:
 
     def instants(self, column: Column, place: str) -> Column:
         """A plain column as UTC times. Missing times stay null, and unreadable ones are an error."""
-        return self._localize(self.parse(column, place))
+        return self._localize(self.parse(column, place), place)
 
     def parse(self, column: Column, place: str) -> Column:
         """A plain column as times, which have a zone only if the values do."""
@@ -80,9 +80,15 @@ class Clock:
         """The earliest time without a zone that counts as `instant` or later."""
         wall = pd.Timestamp(instant).tz_convert(self.zone).tz_localize(None)
         nearby = pd.date_range(wall.floor("min") - pd.Timedelta(hours=3), periods=360, freq="min").union([wall])
-        return nearby[self._localize(pa.array(nearby, WALL_TIME)).to_pandas() >= instant][0].to_pydatetime()
+        return nearby[self._localize(pa.array(nearby, WALL_TIME), "the window").to_pandas() >= instant][
+            0
+        ].to_pydatetime()
 
-    def _localize(self, times: Column) -> Column:
+    def _localize(self, times: Column, place: str) -> Column:
+        # Placeholders such as 9999-12-31 overflow in some zones.
+        for year in pc.min_max(pc.year(times.cast(WALL_TIME))).values():
+            if year.is_valid and not 1700 <= year.as_py() < 2260:
+                raise UnreadableTimeError(f"{place} holds a time in the year {year}. Correct it, or leave it empty")
         if times.type.tz is None and self.zone != "UTC":
             # The repeated hour counts as its first pass, and the missing hour as the moment that the clocks jump.
             first_pass = np.ones(len(times), dtype=bool)
@@ -113,7 +119,7 @@ class Clock:
             zoned[read.index] |= "%z" in form
             unread = unread.drop(read.index)
         walls = pa.array(times)
-        return pc.if_else(zoned, walls.cast(UTC_TIME), self._localize(walls)) if zoned.any() else walls
+        return pc.if_else(zoned, walls.cast(UTC_TIME), self._localize(walls, place)) if zoned.any() else walls
 
     def _formats(self, text: str, texts: Column, place: str) -> Iterator[str]:
         """The formats that the text may have, the likeliest first."""

@@ -25,7 +25,7 @@ def from_python(values: Sequence[Any]) -> Column:
             value is not None and _EXACT_IN_A_FLOAT < abs(value) < Decimal("Infinity") for value in values
         )
         return from_python([None if value is None else int(value) if long else float(value) for value in values])
-    if (len(kinds) <= 1 and not kinds & {dict, list}) or kinds == {int, float}:
+    if (len(kinds) <= 1 and not kinds & {dict, list, pd.Interval, pd.Period}) or kinds == {int, float}:
         try:
             return plain(pa.array(values, from_pandas=True))
         except (pa.ArrowException, OverflowError):
@@ -108,6 +108,8 @@ def to_frame(table: pa.Table) -> pd.DataFrame:
 
 
 def from_series(series: pd.Series) -> Column:
+    if isinstance(series.dtype, pd.CategoricalDtype | pd.PeriodDtype | pd.IntervalDtype):
+        series = series.astype(object)
     if series.dtype == object:
         return from_python(series.where(series.notna(), None).tolist())
     return plain(pa.array(series))
