@@ -60,4 +60,4 @@ def estimate_error(probabilities: Floats, positive: Flags) -> float:
         if labels.any() and not labels.all():
             value, luck = expected_auc(chances)
             excess.append((value - auc(labels, chances)) ** 2 - luck)
-    return float(np.sqrt(max(0.0, np.mean(excess or [0.0])) + _UNSEEN_ERROR**2))
+    return float(np.sqrt(max(0.0, float(np.mean(excess or [0.0]))) + _UNSEEN_ERROR**2))

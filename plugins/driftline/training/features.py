@@ -23,9 +23,11 @@ _CODED_ROWS, _CODED_SHARE = 50, 1 / 300  # what a value needs for trees to tell 
 @dataclass(frozen=True)
 class Number:
     column: str
+    fill: float | None  # for a column that was never empty, where LightGBM would read an empty cell as 0
 
     def encode(self, cells: pd.Series) -> list[Matrix]:
-        return [read_numbers(cells)]
+        numbers = read_numbers(cells)
+        return [numbers if self.fill is None else np.where(np.isnan(numbers), self.fill, numbers)]
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,8 @@ def read_numbers(cells: pd.Series) -> NDArray[np.float32]:
 def fit_features(columns: pd.DataFrame, positive: Flags) -> tuple[tuple[Feature, ...], Matrix]:
     """Learn the features from typed columns in time order, and encode those same rows for training."""
     features = tuple(
-        Number(name) if cells.dtype.kind == "f" else _fit_category(cells, positive) for name, cells in columns.items()
+        _fit_number(cells) if cells.dtype.kind == "f" else _fit_category(cells, positive)
+        for _, cells in columns.items()
     )
     matrix = encode(features, columns)
     for position, feature in enumerate(features):
@@ -116,6 +119,10 @@ def select(features: Sequence[Feature], frame: pd.DataFrame) -> list[pd.Series]:
         if isinstance(cells, pd.DataFrame):
             raise DataError(f"Several columns are named {feature.column!r}. Give each its own name")
     return columns
+
+
+def _fit_number(cells: pd.Series) -> Number:
+    return Number(str(cells.name), None if cells.hasnans else float(np.median(cells)))
 
 
 def _fit_category(cells: pd.Series, positive: Flags) -> Category:

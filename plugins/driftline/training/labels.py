@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from driftline.drift.values import factorize
 from driftline.errors import DataError
 
 _KNOWN_SPELLINGS = {
@@ -19,7 +20,7 @@ def binary_labels(column: pd.Series, positive: str | None = None) -> pd.Series:
 
     The mapping never depends on which classes are present, so a night with one class reads like any other.
     """
-    codes, values = pd.factorize(column)
+    codes, values = factorize(column)
     spellings = [_spell(value) for value in values]
     found = sorted(set(spellings) - {""})
     meanings = _KNOWN_SPELLINGS if positive is None else _meanings_beside(_spell(positive), found)

@@ -18,6 +18,7 @@ from driftline.training.trees import fit_booster
 Scorer = LinearScorer | TreeScorer
 
 LINEAR_SEEDS, LINEAR_FOLDS = 10, 5
+_LINEAR_COLUMNS = 300
 
 
 @dataclass(frozen=True)
@@ -69,10 +70,20 @@ class Learner:
         scaled = np.empty(matrix.shape, dtype=np.float32)
         for part in chunks(len(matrix), matrix.shape[1], 2**18):
             scaled[part] = scaling.apply(matrix[part])
-        return scaling, fit_linear_members(scaled, self.rows.positive, samples, self.row_weights, least_deviation=1.0)
+        if len(self.features) <= _LINEAR_COLUMNS:
+            return scaling, self._regress(scaled, samples)
+        # PCA takes time by the cube of the columns, so only those that differ most between the classes enter it.
+        kept = np.argsort(-np.abs(self.rows.positive.astype(np.float32) @ scaled), kind="stable")[:_LINEAR_COLUMNS]
+        members = self._regress(scaled[:, kept], samples)
+        weights = np.zeros((len(self.features), len(members.intercepts)))
+        weights[kept] = members.weights
+        return scaling, LinearMembers(weights, members.intercepts)
+
+    def _regress(self, scaled: Matrix, samples: Samples) -> LinearMembers:
+        return fit_linear_members(scaled, self.rows.positive, samples, self.row_weights, least_deviation=1.0)
 
     def _fit_linear(self) -> list[Scorer]:
-        samples = undersample(self.rows.positive, LINEAR_SEEDS, LINEAR_FOLDS, np.random.default_rng(self.seed))
+        samples = undersample(self.rows.positive, LINEAR_SEEDS, LINEAR_FOLDS, np.random.default_rng(self.seed % 2**32))
         scaling, members = self.linear_members(samples)
         weights = members.weights.T.reshape(LINEAR_SEEDS, LINEAR_FOLDS, -1).mean(axis=1)
         intercepts = members.intercepts.reshape(LINEAR_SEEDS, LINEAR_FOLDS).mean(axis=1)
@@ -83,7 +94,7 @@ class Learner:
         sample_rows = min(2 * positive.sum(), 2 * (~positive).sum(), forest.max_rows)
         turns = forest.cells // (sample_rows * max(matrix.shape[1], 20) * len(forest.styles))
         seeds = int(np.clip(turns * len(forest.styles), *forest.seeds))
-        rng = np.random.default_rng(self.seed)
+        rng = np.random.default_rng(self.seed % 2**32)
         codes = tuple(range(len(self.features), matrix.shape[1]))
         scorers: list[Scorer] = []
         for turn, rows in enumerate(undersample(positive, seeds, 1, rng, forest.max_rows).rows_by_member()):

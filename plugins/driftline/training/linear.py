@@ -18,7 +18,7 @@ from driftline.training.sampling import Samples
 COMPONENTS = 50
 INVERSE_PENALTY = 0.1  # scikit-learn's C
 
-_TOLERANCE = 0.05  # in standard errors of a coefficient
+_TOLERANCE = 0.1  # in standard errors of a coefficient
 _TYPICAL_CURVATURE = 0.2  # p(1 - p) in a balanced sample; it sets the length of the first step, not the answer
 _CONSTANT_VARIANCE = 1e-5  # as a share of the mean square; below it, single precision sees rounding alone
 _CACHED_CELLS = 2**18
@@ -117,25 +117,32 @@ def _descend(
     penalties: Floats,
 ) -> Floats:
     """Minimise the sum of all members' penalised losses. Returns their weights on the table, one column each."""
-    learns = (samples.drawn[:, :, None] & (samples.folds[:, None, None] != samples.held_out)).reshape(len(table), -1)
-    signs = np.where(positive, -1, 1).astype(np.float32)[:, None]
-    importance = np.ones_like(signs) if row_weights is None else row_weights.astype(np.float32)[:, None]
+    learns = samples.learns()
+    signs = np.where(positive, -1, 1).astype(np.float32)
+    importance = np.ones_like(signs) if row_weights is None else row_weights.astype(np.float32)
 
     def on_table(position: Floats) -> Floats:
-        return np.einsum("mfa,ma->fm", bases, position.reshape(penalties.shape))
+        return np.einsum("mfa,ma->mf", bases, position.reshape(penalties.shape))
 
     def loss_and_gradient(position: Floats) -> tuple[float, Floats]:
         weights = on_table(position).astype(np.float32)
         loss, gradient = 0.0, np.zeros(weights.shape)
         for part in chunks(len(table), max(weights.shape), _CACHED_CELLS):
-            counted = learns[part] * importance[part]
-            error = (table[part] @ weights) * signs[part]
+            counted = learns[:, part] * importance[part]
+            error = (weights @ table[part].T) * signs[part]
             softplus = np.maximum(error, 0) + np.log(1 + np.exp(-np.abs(error)))
-            loss += float((softplus * counted).sum())
-            gradient += table[part].T @ (np.exp(error - softplus) * counted * signs[part])
+            loss += float(np.vdot(softplus, counted))
+            gradient += (np.exp(error - softplus) * counted * signs[part]) @ table[part]
         shrinkage = penalties.ravel() * position
-        return loss + float(shrinkage @ position) / 2, np.einsum("mfa,fm->ma", bases, gradient).ravel() + shrinkage
+        return loss + float(shrinkage @ position) / 2, np.einsum("mfa,mf->ma", bases, gradient).ravel() + shrinkage
 
-    first_step = -loss_and_gradient(np.zeros(penalties.size))[1]
-    options = {"gtol": _TOLERANCE, "ftol": 0, "maxiter": 200}
-    return on_table(minimize(loss_and_gradient, first_step, jac=True, method="L-BFGS-B", options=options).x)
+    start = -loss_and_gradient(np.zeros(penalties.size))[1]
+    # L-BFGS-B begins with a step of length 1, and would spend several passes on stretching it.
+    stride = max(1.0, float(np.linalg.norm(start)) / 4)
+
+    def in_strides(steps: Floats) -> tuple[float, Floats]:
+        loss, gradient = loss_and_gradient(steps * stride)
+        return loss, gradient * stride
+
+    options = {"gtol": _TOLERANCE * stride, "ftol": 0, "maxiter": 200}
+    return on_table(stride * minimize(in_strides, start / stride, jac=True, method="L-BFGS-B", options=options).x).T

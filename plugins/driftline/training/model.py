@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from lightgbm.basic import LightGBMError
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
@@ -27,6 +28,7 @@ FORMAT = "driftline-model"
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 2**29
 
+_CELLS_AT_ONCE = 2**21
 _GZIP = 16 + zlib.MAX_WBITS
 
 
@@ -79,7 +81,7 @@ class Model:
         """Calibrated probabilities of the negative and the positive class, shape (rows, 2)."""
         columns = select(self.features, frame)
         probabilities = np.empty((len(frame), 2))
-        for part in chunks(len(frame), len(columns)):
+        for part in chunks(len(frame), len(columns), _CELLS_AT_ONCE):
             whole = part.start == 0 and part.stop >= len(frame)
             matrix = encode_cells(self.features, columns if whole else [cells.iloc[part] for cells in columns])
             log_odds = np.zeros(len(matrix))
@@ -108,9 +110,11 @@ class Model:
                     f"The model file has format version {document['version']}, and this release reads up to "
                     f"{FORMAT_VERSION}. Upgrade Driftline"
                 )
-            return _schema().validate_python(document["model"])
-        except (zlib.error, ValueError, KeyError, TypeError, RecursionError) as error:
+            model = _schema().validate_python(document["model"])
+            model.predict_proba(pd.DataFrame(np.nan, index=[0], columns=model.columns))  # do its parts fit together?
+        except (zlib.error, ValueError, LookupError, TypeError, RecursionError, LightGBMError) as error:
             raise ModelError("The file is damaged, or is not a Driftline model. Restore it or train again") from error
+        return model
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file whole or not at all."""

@@ -18,12 +18,12 @@ class Samples:
     folds: NDArray[np.intp]  # the fold of each row
     held_out: NDArray[np.intp]  # seeds x folds: the fold that each member holds out, or NO_FOLD
 
+    def learns(self) -> Flags:
+        """Members x rows."""
+        return (self.drawn.T[:, None] & (self.held_out[:, :, None] != self.folds)).reshape(-1, len(self.folds))
+
     def rows_by_member(self) -> list[NDArray[np.intp]]:
-        return [
-            np.flatnonzero(self.drawn[:, seed] & (self.folds != fold))
-            for seed, folds in enumerate(self.held_out)
-            for fold in folds
-        ]
+        return [np.flatnonzero(rows) for rows in self.learns()]
 
 
 def undersample(

@@ -16,7 +16,7 @@ _EFFECT_UNIT = 0.5  # log-odds
 
 @dataclass(frozen=True)
 class Scaling:
-    """Standard units for linear members. An empty cell is the mean, and an outlier counts only by its logarithm."""
+    """Standard units for linear members. An empty cell is the mean, and an outlier counts only by its square root."""
 
     means: tuple[float, ...]
     deviations: tuple[float, ...]
@@ -29,7 +29,8 @@ class Scaling:
     def apply(self, matrix: Matrix) -> Floats:
         units = (matrix[:, : len(self.means)] - np.array(self.means)) / (_SOFT_LIMIT * np.array(self.deviations))
         units[np.isnan(units)] = 0
-        return _SOFT_LIMIT * np.arcsinh(units)
+        # Square roots round alike in every loop that NumPy may pick, which logarithms do not.
+        return _SOFT_LIMIT * units / np.sqrt(np.sqrt(1 + units * units))
 
 
 @dataclass(frozen=True)

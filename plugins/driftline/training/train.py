@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from driftline.config.candidates import CANDIDATES
 from driftline.config.check import CheckOptions
 from driftline.config.fields import ColumnType, one_or_many
+from driftline.drift.inputs import validate
 from driftline.errors import ConfigError, TooLittleDataError
 from driftline.results.training import CandidateScore, TrainingSummary
 from driftline.training.baseline import BASELINE_THRESHOLD, score_baseline
@@ -52,6 +53,8 @@ def train(
     options = CheckOptions(
         time_column=time_column, label_column=label_column, ignore=one_or_many(ignore), column_types=column_types or {}
     )
+    if current is not None:
+        validate(frame, current, CheckOptions())
     rows, set_aside = read_rows(frame, options, positive_label)
     say = progress or (lambda message: None)
 
@@ -117,16 +120,16 @@ def refit(
     progress: Callable[[str], None] | None = None,
 ) -> Model:
     """The same candidate with the same settings, on other rows. Its summary keeps the scores by which it was chosen."""
-    settings = model.settings
+    settings, frame = model.settings, frame.rename(columns=str)
     refitted = train(
-        frame.rename(columns=str),
+        frame,
         settings.time_column,
         settings.label_column,
         current,
         [model.summary.candidate],
         positive_label=settings.positive_label,
-        ignore=settings.ignore,
-        column_types=dict(settings.column_types.items()),
+        ignore=[name for name in settings.ignore if name in frame],
+        column_types={name: kind for name, kind in settings.column_types.items() if name in frame},
         seed=settings.seed,
         threads=threads,
         progress=progress,
