@@ -69,15 +69,15 @@ def mean_auc(trials: Sequence[Trial]) -> float:
 
 
 def choose(trials: Mapping[str, Sequence[Trial]]) -> str:
-    """The first candidate that has skill is the favourite, and stays unless another beats it by more than noise.
+    """The first candidate is the favourite, and stays unless one with skill beats it by more than noise.
 
-    When none has skill, the past is a poor guide, and the model that assumes least is the safest.
+    If it has no skill itself, the past is a poor guide, and the model that assumes least takes its place.
     """
     skilled = [name for name, own in trials.items() if mean_auc(own) >= _SKILLED_AUC]
-    if not skilled:
-        return "linear" if "linear" in trials else next(iter(trials))
-    favourite, *others = skilled
-    margins = {favourite: 0.0} | {name: _sure_gain(trials[name], trials[favourite]) for name in others}
+    favourite = next(iter(trials))
+    if favourite not in skilled and "linear" in trials:
+        favourite = "linear"
+    margins = {favourite: 0.0} | {name: _sure_gain(trials[name], trials[favourite]) for name in skilled}
     return max(margins, key=margins.__getitem__)
 
 
