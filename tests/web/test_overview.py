@@ -1,14 +1,26 @@
+import pytest
+
 from driftline.airflow.web.heat import MAX_ROWS, heat_map
 from driftline.results.check import Status
 from driftline.store.history import Store
 from driftline.store.overview import RECENT_NIGHTS, glances, journals
 from tests.report import records
+from tests.support.postgres import postgres_server
 from tests.web.filling import add_models, add_monitor
 
 
-def test_a_glance_holds_each_monitors_own_newest_nights():
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.services)])
+def database_url(request):
+    if request.param == "sqlite":
+        yield None
+    else:
+        with postgres_server() as server:
+            yield server.create_database("history")
+
+
+def test_a_glance_holds_each_monitors_own_newest_nights(database_url):
     nights = records.history()
-    with Store() as store:
+    with Store(database_url) as store:
         add_models(add_monitor(store, "a", nights[::-1]))
         add_monitor(store, "b", nights[:2])
         add_monitor(store, "c", [])

@@ -157,7 +157,8 @@ def policy_aucs(replay: ReplayResult) -> Plot | None:
         attempts = [each for each in replay.retrainings if (each.outcome == Outcome.PROMOTED) == promoted]
         plot.rules([clock(each.window.end) for each in attempts], style, label)
     for run in sorted(replay.runs, key=lambda run: run.name == "default"):
-        plot.line(zip(map(_at, replay.history), run.aucs, strict=False), STYLES.get(run.name, "current"), run.name)
+        label = "this monitor" if run.name == "default" else run.name
+        plot.line(zip(map(_at, replay.history), run.aucs, strict=False), STYLES.get(run.name, "current"), label)
     return plot
 
 

@@ -36,7 +36,8 @@ class Plot:
         return self.line([(self.x.low, y), (self.x.high, y)], style, label)
 
     def dots(self, points: Iterable[Point], style: str, label: str = "") -> Self:
-        return self._add(f"dots {style}", "".join(f"M{place}h0" for place in self._places(points)), label)
+        """Each is a very short stroke. PDF leaves out a square one that has no length at all."""
+        return self._add(f"dots {style}", "".join(f"M{place}h.01" for place in self._places(points)), label)
 
     def rules(self, xs: Iterable[float], style: str, label: str) -> Self:
         return self._add(f"rule {style}", "".join(f"M{self.x.place(x):g} 0V100" for x in xs), label)

@@ -79,7 +79,7 @@ def harm(night: Night, incident: Incident | None) -> str:
     began = (incident.first if incident else night.window).start
     if night.status.alert and (watch.measured is None or watch.measured.window.end <= began):
         reliance = sum({flag.column: flag.dependence or 0 for flag in night.flags}.values())
-        stake = f" The flagged columns carry {formats.percent(reliance)} of what it relies on." if reliance else ""
+        stake = f" It rests {formats.percent(reliance)} on the flagged columns." if reliance else ""
         return f"Not known yet: it has not been measured on the changed rows.{stake}"
     if watch.measured is None:
         return "Not known yet: no labels have been measured."

@@ -1,7 +1,8 @@
 """Every monitor at a glance, in a fixed number of queries that read only the newest nights."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import Column, ScalarSelect, select
 
@@ -25,7 +26,7 @@ def glances(store: Store) -> list[Glance]:
     recent = [_nights_ago(age, nights.c.status) for age in reversed(range(RECENT_NIGHTS))]
     query = select(_nights_ago(0, nights.c.record), *recent, monitors).order_by(monitors.c.monitor)
     with store.database.transaction() as connection:
-        rows = connection.execute(query).all()
+        rows: Sequence[Any] = connection.execute(query).all()
     return [
         Glance(
             MonitorInfo(*rest[RECENT_NIGHTS:]),
