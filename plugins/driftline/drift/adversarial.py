@@ -14,8 +14,8 @@ LEAST_THRESHOLD = 0.6
 """An AUC below this is too small a difference to act on, however significant."""
 
 SIGNIFICANCE = 0.001
-_LEARNING_ROWS = 3_000
-_TESTING_ROWS = 4_000
+_LEARNING_ROWS = 2_000
+_TESTING_ROWS = 3_000
 _PERMUTED_ROWS = 500
 _PERMUTED_COLUMNS = 6
 
@@ -59,7 +59,7 @@ class Adversary:
         self._rows, self._part = deal(table, options.folds if options.folds > 1 else 2, options.seed)
         self._night = table.night_of_row[self._rows]
         unlimited = options.max_rows is None
-        self._effort = Effort(None if unlimited else learning_rows, columns=12, rounds=16, learning_rate=0.35)
+        self._effort = Effort(None if unlimited else learning_rows, columns=12, rounds=12, learning_rate=0.45)
         self._testing_rows = None if unlimited else _TESTING_ROWS
 
     def trial(self, columns: Array, night: int | None = None) -> Trial:

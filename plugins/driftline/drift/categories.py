@@ -75,12 +75,14 @@ def new_values(profile: Profile) -> Signal:
         if share < 0.7 * shares[-1, column]:
             such_as = f", such as {new}," if share >= 0.02 else ""
             predicate = f"has values never seen before{such_as} in {profile.rows(column, shares[-1, column])}"
-            return Finding(Change.NEW_VALUES, f"{predicate} {usually(share_of(usual.centre)[column])}")
+            return Finding(
+                Change.NEW_VALUES, f"{predicate} {usually(share_of(usual.centre)[column])}", routine=routine[column]
+            )
         predicate = f"has the new value {new} in {profile.rows(column, share)}"
         lost = np.where(profile.shares[-1, column, :RARE] == 0, profile.typical_shares[column, :RARE], 0)
         if lost.max() > share / 2:
             predicate += f", and {quoted(table.labels[column][lost.argmax()])} (usually {percent(lost.max())}) is gone"
-        return Finding(Change.NEW_VALUES, predicate)
+        return Finding(Change.NEW_VALUES, predicate, routine=routine[column] and lost.max() <= share / 2)
 
     return Signal(scores, explain, "share of rows with a new value", lambda column: shares[:, column])
 

@@ -65,9 +65,9 @@ def type_columns(reference: pd.DataFrame, current: pd.DataFrame, options: CheckO
         if name in options.column_types:
             typing.kinds[name] = options.column_types[name]
             continue
-        other = tonight.get(name, cells.iloc[:0])
+        other = tonight[name] if name in tonight else cells.iloc[:0]
         # A sparse column may show nothing at a glance, and an empty one takes its type from the current window.
-        dense = cells.count() > len(cells) / 10
+        dense = pd.isna(cells.array).sum() < 0.9 * len(cells)
         if not dense:
             cells = _glance(reference[name].dropna())
         column = _Column(str(name), cells if len(cells) else other, other, clock if dense else None)
@@ -123,7 +123,11 @@ class _Column:
         if holds_numbers(self.cells):
             return "floating"
         categorical = isinstance(self.cells.dtype, pd.CategoricalDtype)
-        return infer_dtype(self.cells.dtype.categories if categorical else self.cells.dropna().astype(object))
+        return infer_dtype(self.cells.dtype.categories if categorical else self.cells.to_numpy(object, na_value=None))
+
+    @cached_property
+    def distinct(self) -> tuple[Array, list[object]]:
+        return factorize(self.cells)
 
     @cached_property
     def numbers(self) -> Array:
@@ -177,17 +181,18 @@ class _Column:
             if unevenness < 0.1:
                 return ID
         if self.clock and np.ptp(self.clock.days) >= 1:
-            quarters = np.array_split(self.filled, 4)
+            half = len(self.filled) // 2
             lag = max(1, len(self.filled) // 50)  # rows of one moment come in any order
             rising = (self.filled[lag:] >= self.filled[:-lag]).mean() > 0.995
-            apart = all(np.quantile(quarters[i], 0.98) <= quarters[i + 2].min() for i in (0, 1)) if self.whole else 0
+            # Orders' numbers may overlap a little from day to day.
+            apart = self.whole and (self.filled[:-half] < self.filled[half:]).all() and len(values) > half
             if rising or apart:
                 return COUNTER
         return None
 
     def _odd_text(self) -> str | None:
-        values = [label(value) for value in factorize(self.cells)[1]]
-        some, rows = values[:50], self.cells.count()
+        codes, values = self.distinct
+        some, rows = [label(value) for value in values[:50]], (codes >= 0).sum()
         if some and sum(bool(_DATE.match(value)) for value in some) >= 0.9 * len(some):
             return CLOCK
         if len(values) < 20:
@@ -199,12 +204,12 @@ class _Column:
         return KEY if self.words[-1] in _ID_WORDS and len(values) > 0.2 * rows else None
 
     def _follows_calendar(self) -> bool:
-        if self.clock and self.measures and self.clock.spells(self.numbers):
+        if self.clock and self.measures and self.whole and self.clock.spells(self.numbers):
             return True
         cycle = max(_CYCLES.get(word, 0) for word in self.words)
         if not cycle and self.measures:
             return False
-        codes, values = factorize(self.cells)
+        codes, values = self.distinct
         if not cycle and values and all(label(value).lower() in _DATE_NAMES for value in values):
             cycle = 12
         if not cycle:

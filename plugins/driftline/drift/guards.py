@@ -84,7 +84,9 @@ def _negated(profile: Profile) -> Signal:
     flipped = (turned[-1] > 0.5) & (points[-1, :, 1] * points[-1, :, -2] >= 0) & mirrored & (far | ~profile.spells)
     return Signal(
         np.where(flipped & profile.table.is_number, 2 * profile.usual_share(turned, 0.5).rise, 0),
-        lambda _: Finding(Change.RESCALED, "has changed its sign", broken=True),
+        lambda column: Finding(
+            Change.RESCALED, "has changed its sign", bool(~profile.spells[column] | profile.steady[column])
+        ),
         "median",
         lambda column: profile.median[:, column],
     )
@@ -105,8 +107,10 @@ def _rescaled(profile: Profile) -> Signal:
 
     def explain(column: int) -> Finding:
         predicate = f"is about {size(10 ** growth[column], 0.12 + 3 * usual.nightly[column])} its usual size"
-        bursts = profile.dominated[column] and (profile.spells[column] or abs(growth[column]) < 1.7)
-        return Finding(Change.RESCALED, predicate, broken=not bursts)
+        # A temperature near zero is a tenth of summer's, and a rare count's few values say little.
+        doubtful = profile.dominated[column] or (profile.spells[column] and not profile.steady[column])
+        natural = profile.bursts[column] or (doubtful and abs(growth[column]) < 1.6)
+        return Finding(Change.RESCALED, predicate, broken=not natural)
 
     scores = np.where(together & profile.table.is_number, usual.score, 0)
     return Signal(scores, explain, "median", lambda column: profile.median[:, column])
@@ -149,12 +153,10 @@ def _far_out(profile: Profile) -> Signal:
         strays = np.sort(table.values[column, table.split :][far[column, table.split :]]).astype(float)
         stray, where = strays[len(strays) // 2], profile.rows(column, shares[-1, column])
         factor = np.median(np.abs(strays)) / _usual_size(profile, column)
-        # An interest rate can leave its narrow range far behind, but not by a factor of five in a night.
-        plausible = not profile.steady[column] or profile.spells[column]
-        gross = (factor < 0.2 and low[column] > width[column]) or np.abs(stray) > 5 * np.abs(profile.span).max(axis=0)[
-            column
-        ]
-        broken = bool(not profile.dominated[column] and (gross or not plausible))
+        # An interest rate or a temperature can leave its range far behind, but not grow many times over.
+        wanders = profile.spells[column] or not profile.steady[column]
+        gross = abs(stray) > (5 if low[column] > width[column] / 5 else 20) * max(-low[column], high[column])
+        broken = bool(not profile.dominated[column] and (gross or not wanders))
         if (strays == stray).mean() > 0.9:
             predicate = f"is {number(stray)} in {where}, far outside {_range(profile, column)}"
             return Finding(Change.OUT_OF_RANGE, predicate, broken)
@@ -199,7 +201,9 @@ def _piled_up(profile: Profile) -> Signal:
             Change.MOVED, f"is exactly {number(held)} in {profile.rows(column, shares[-1, column])} {usually(before)}"
         )
 
-    scores = np.where(profile.table.is_number, usual.rise, 0)
+    # A rate that is set once a day fills the night with one value whenever it holds still.
+    stepwise = profile.spells & (quantile(shares[:-1], 0.75) > 0.3) & ~profile.steady
+    scores = np.where(profile.table.is_number & ~stepwise, usual.rise, 0)
     return Signal(scores, explain, "share of the commonest value", lambda column: shares[:, column])
 
 

@@ -15,6 +15,7 @@ HOUR, DAY = pd.Timedelta(hours=1), pd.Timedelta(days=1)
 MAX_NIGHTS = 400
 THIN = 20  # a night with fewer rows says too little of what is usual
 LEAST_SAMPLE = 120
+_WIDE = 100  # beyond this many columns, fewer rows are drawn
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ def cut(reference: pd.DataFrame, current: pd.DataFrame, options: CheckOptions) -
         rng = np.random.default_rng([options.seed, salt % 2**63])
         return rng.choice(rows, min(len(rows), limit or len(rows)), replace=False)
 
-    old_rows, new_rows = np.arange(len(reference)), sample(np.arange(len(current)), options.max_rows, 1)
+    most = options.max_rows and int(options.max_rows * np.clip(_WIDE / max(reference.shape[1], 1), 0.25, 1))
+    new_rows = sample(np.arange(len(current)), most, 1)
     extents = Extent(len(reference)), Extent(len(current))
     if options.time_column is not None and len(reference) and len(current):
         old, new = as_times(reference[options.time_column]), as_times(current[options.time_column])
@@ -43,12 +45,12 @@ def cut(reference: pd.DataFrame, current: pd.DataFrame, options: CheckOptions) -
             old, new = _wall_clock(old, zone), _wall_clock(new, zone)
             anchor, period = _period(old, new, options, zone)
             if nights := _group(old, anchor, period):
-                limit = options.max_rows and max(options.max_rows // len(nights), LEAST_SAMPLE)
+                limit = most and max(most // len(nights), LEAST_SAMPLE)
                 drawn = [_by_time(sample(rows, limit, start.value), old) for start, rows in nights.items()]
                 starts = pd.DatetimeIndex([*nights, anchor])
                 starts = starts.tz_localize(zone, ambiguous=np.ones(len(starts), bool), nonexistent="shift_forward")
                 return Nights(drawn, _by_time(new_rows, new), tuple(starts.to_pydatetime()), extents)
-    return Nights([sample(old_rows, options.max_rows, 0)], new_rows, (), extents)
+    return Nights([sample(np.arange(len(reference)), most, 0)], new_rows, (), extents)
 
 
 def _extent(times: pd.DatetimeIndex) -> Extent:

@@ -7,7 +7,7 @@ import numpy as np
 
 from driftline.drift.signals import rows as in_words
 from driftline.drift.table import EMPTY, Table
-from driftline.drift.usual import Caution, Usual, angle, learn, quantile
+from driftline.drift.usual import INCIDENT_NIGHTS, Caution, Usual, angle, learn, quantile
 from driftline.drift.values import Array
 
 LEAST_SHIFT = 0.3  # in standard deviations of the rows
@@ -68,7 +68,7 @@ class Profile:
         commonest = np.nan_to_num(self.typical_shares).argmax(axis=1)
         shares = self.shares[:-1, np.arange(len(commonest)), commonest]
         top = self.commonest[1][:-1]
-        come_alive = (top[-3:] < 0.15).all(axis=0)
+        come_alive = (top[-INCIDENT_NIGHTS:] < 0.15).all(axis=0)
         return (quantile(shares, 0.6) >= 0.7) & (quantile(top, 0.6) >= 0.65) & ~come_alive
 
     @cached_property
@@ -184,9 +184,9 @@ class Profile:
     def emptiness(self) -> Usual:
         outage = self.together(self.table.bins == EMPTY)
         least = self.least_share(self.empty_share, np.where(outage, 0.15, 0.05))
-        caution = replace(
-            self.wary, nightly=0.7 * self.wary.nightly
-        )  # gaps are the commonest fault, so lean towards them
+        # Gaps are the commonest fault, so lean towards reporting them where nature makes none.
+        natural = self.gaps | outage | (quantile(self.empty_share[:-1], 0.5) > 0.5)
+        caution = replace(self.wary, nightly=np.where(natural, 1.1, 0.7) * self.wary.nightly)
         return learn(angle(self.empty_share), self.noise, least, caution, np.where(self.gaps | outage, 1, _SUSPECTED))
 
     @cached_property

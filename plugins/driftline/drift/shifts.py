@@ -1,5 +1,7 @@
 """Tests for a number column that moved: its level, its spread, its precision."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from driftline.drift.profile import LEAST_SHIFT, Profile
@@ -18,11 +20,13 @@ def _level(profile: Profile) -> Signal:
     # Ranks resist outliers, but a column that moves every night uses up their whole range. Its own unit has room.
     middle = points[..., 25:75].mean(axis=-1, dtype=float)
     width = high - low
-    least = np.where(profile.dominated, np.inf, width / 4)
-    raw = learn(middle, profile.filled_noise * (width / 4) ** 2, least, profile.caution, profile.suspected * width)
+    # The limit is nearer than for ranks, since a mean of the middle half has no outliers of its own.
+    caution = replace(profile.caution, nightly=0.75 * profile.caution.nightly)
+    least = np.where(profile.dominated, np.inf, width / 5)
+    raw = learn(middle, profile.filled_noise * (width / 4) ** 2, least, caution, profile.suspected * width)
     # Only a burst that fills the night is news, and only in a column that had none.
     quiet = profile.bursts & ((profile.typical_shares.max(axis=1) < 0.98) | (profile.commonest[1][-1] > 0.1))
-    scores = np.maximum(np.where(quiet, 0, profile.level.score), np.where(profile.steady, 0, raw.score * 1.25))
+    scores = np.maximum(np.where(quiet, 0, profile.level.score), np.where(profile.steady, 0, raw.score))
 
     def explain(column: int) -> Finding:
         measure, course = "median", profile.median[:, column]

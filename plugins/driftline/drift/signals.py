@@ -15,6 +15,7 @@ class Finding:
     change: Change
     predicate: str  # the sentence, after the column's name
     broken: bool = False
+    routine: bool = False  # the column does this every night, only less
 
     @property
     def status(self) -> Status:

@@ -41,8 +41,12 @@ class Reading:
     @property
     def urgency(self) -> tuple[bool, float, float]:
         """The world moves columns by itself, and sometimes far, so any other plain change is the likelier cause."""
-        moved = self.finding.change in (Change.MOVED, Change.OUT_OF_RANGE)
-        return self.finding.broken, min(self.score, 2.5) if moved else 2 * self.score - 0.8, self.score
+        weight = 2 * self.score - 0.8
+        if self.finding.routine:
+            weight = min(self.score / 2, 2)
+        elif self.finding.change in (Change.MOVED, Change.OUT_OF_RANGE):
+            weight = min(self.score, 2.5)
+        return self.finding.broken, weight, self.score
 
     @cached_property
     def finding(self) -> Finding:

@@ -15,7 +15,7 @@ from driftline.drift.usual import Caution, learn
 from driftline.drift.values import Array
 
 _VERSION = 1
-_NEW_NIGHTS = 8  # scored in one check. A monitor gathers the rest as it goes.
+_NEW_NIGHTS = 7  # scored in one check. A monitor gathers the rest as it goes.
 _SUSPECTED = 0.03
 
 
@@ -43,7 +43,7 @@ def learn_threshold(
 ) -> Threshold:
     count = len(table.sizes) - 1
     if count < 2:
-        unknown = caution.youth * caution.nightly * _SUSPECTED
+        unknown = float(caution.youth * caution.nightly * _SUSPECTED)
         return Threshold(min(max(LEAST_THRESHOLD, 0.5 + unknown), 1), by_chance(trial), {}, {})
     keys = _fingerprints(table, trial.columns, starts, options)
     stored = _stored(learned)

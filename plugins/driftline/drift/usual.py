@@ -24,7 +24,7 @@ class Caution:
     """How many standard deviations make a change significant."""
 
     sampling: float
-    nightly: float  # wider, since real nights have heavy tails
+    nightly: Array | float  # wider, since real nights have heavy tails
     youth: float  # from 1 for a single night to 0 for a grown reference, or one with no times
 
     @classmethod
@@ -108,9 +108,9 @@ def _oddest_run(past: Array, known: Array) -> Array:
     oddness = np.where(known, np.abs(past - quantile(np.where(known, past, np.nan), 0.5)), 0)
     start = np.lib.stride_tricks.sliding_window_view(oddness, length, axis=0).sum(axis=-1).argmax(axis=0)
     night = np.arange(len(past))[:, None]
-    # If the run reaches last night, tonight may be part of it and counts towards its length.
-    ongoing = (start == len(past) - length) & (length == INCIDENT_NIGHTS)
-    return (night >= start + ongoing) & (night < start + length) & (known.sum(axis=0) > 3)
+    # Where last night ends a full run of odd nights, tonight would be one too many for an incident.
+    lasting = (length == INCIDENT_NIGHTS) & (oddness[-length:].min(axis=0) > 3 * quantile(oddness, 0.5))
+    return (night >= start) & (night < start + length) & (known.sum(axis=0) > 3) & ~lasting
 
 
 def quantile(values: Array, share: float, axis: int = 0) -> Array:
