@@ -20,7 +20,7 @@ class AirflowConnections:
         connection = find_connection(conn_id)
         try:
             hook = connection.get_hook()
-            hook.connection = connection  # outside a task, the hook might not find it again
+            hook.get_connection = find_connection  # outside a task, its own lookup may not find it again
             return hook.get_sqlalchemy_engine()
         except Exception as error:  # a provider's own message may quote the connection
             raise ConfigError(

@@ -8,7 +8,7 @@ from textwrap import indent
 from typing import Any
 
 import pendulum
-from airflow.sdk import DAG, BaseNotifier, Param
+from airflow.sdk import DAG, BaseNotifier, Param, get_parsing_context
 
 from driftline.airflow import operators, tasks
 from driftline.airflow.assets import retraining_asset
@@ -31,8 +31,11 @@ def monitor_dags(
     :param default_args: for all tasks, such as `queue`, `pool` or `retries`.
     """
     monitors, errors = load_monitors(Path(folder).absolute())
+    wanted = get_parsing_context().dag_id  # a worker parses the file anew for each task, and needs one DAG
     dags = []
     for path, monitor in monitors.items():
+        if wanted not in (None, check_dag_id(monitor.name), retrain_dag_id(monitor.name)):
+            continue
         arguments = {**RETRIES, **(default_args or {}), "monitor": path}
         dags.append(_check_dag(monitor, arguments, notifiers))
         if monitor.trains:

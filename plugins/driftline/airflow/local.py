@@ -19,7 +19,7 @@ _DAG_FILE = """\
 # Written by Driftline: the Airflow DAGs of one folder of monitors.
 from driftline.airflow.factory import monitor_dags
 
-globals().update(monitor_dags({folder!r}))
+globals().update(monitor_dags({folder!r}, default_args={default_args!r}))
 """
 # A project's other DAGs stay paused: nobody asked to run those here.
 _POLICY = """\
@@ -61,9 +61,9 @@ def demo_monitors() -> Path:
     return environment.home() / "demo" / "monitors"
 
 
-def write_dag_file(path: Path, folder: Path) -> None:
+def write_dag_file(path: Path, folder: Path, **default_args: int) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(_DAG_FILE.format(folder=str(folder)), encoding="utf-8")
+    path.write_text(_DAG_FILE.format(folder=str(folder), default_args=default_args), encoding="utf-8")
 
 
 @contextmanager

@@ -57,7 +57,7 @@ class Steps(ExitStack):
         from driftline.airflow.connections import AirflowConnections
         from driftline.monitoring.job import Job
 
-        return Job.open(self.monitor, self.store, AirflowConnections())
+        return Job.open(self.monitor, self.store, AirflowConnections()).with_history(self.history)
 
     @property
     def is_checked(self) -> bool:
