@@ -5,6 +5,7 @@ The use cases that need pandas are imported where they are called, so that alert
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
 from typing import TYPE_CHECKING, TypedDict
@@ -57,7 +58,7 @@ class Steps(ExitStack):
         from driftline.airflow.connections import AirflowConnections
         from driftline.monitoring.job import Job
 
-        return Job.open(self.monitor, self.store, AirflowConnections()).with_history(self.history)
+        return replace(Job.open(self.monitor, self.store, AirflowConnections()), history=self.history)
 
     @property
     def is_checked(self) -> bool:
