@@ -57,12 +57,16 @@ def _stuck(profile: Profile) -> Signal:
     usual = profile.usual_share(shares, 0.5)
     worst = usual.highest(shares)
     # A calm spell is a column resting at its commonest value, and no fault.
-    resting = profile.spells & ((value[:-1] == value[-1]) & (shares[:-1] >= 0.3)).any(axis=0)
+    ends = np.fmin.reduce(profile.percentiles[:-1, :, 0]), np.fmax.reduce(profile.percentiles[:-1, :, -1])
+    familiar = ((value[:-1] == value[-1]) & (shares[:-1] >= 0.3)).any(axis=0)
+    unproven = (profile.caution.youth > 0.1) & ((value[-1] == ends[0]) | (value[-1] == ends[1]) | (worst > 0.35))
+    glimpsed = profile.timed & (profile.empty_share[-1] > 0.8)  # its few rows may all come from one reading
+    resting = (profile.spells & (familiar | unproven)) | glimpsed
     chance = worst ** (0.25 / profile.filled_noise[-1])
     stopped = (worst <= 0.9) & (chance < 1e-3) & ~resting
     # A column that was once constant, has come alive since, and now holds a value that it never did.
     foreign = (shares[-2] < 0.5) & ((profile.percentiles[:-1] == value[-1, :, None]).mean(axis=(0, 2)) < 0.01)
-    stuck = (shares[-1] >= 0.99) & (stopped | foreign & (profile.filled[-1] >= 30) & ~profile.gaps)
+    stuck = (shares[-1] >= 0.99) & (stopped | foreign & (profile.filled[-1] >= 30) & ~resting)
 
     def explain(column: int) -> Finding:
         held = _spell(profile, column, value[-1, column])
@@ -130,7 +134,8 @@ def _placeholder(profile: Profile) -> Signal:
         shares[:, column] = table.total(table.values[column] == value[column]) / profile.filled[:, column]
 
     def explain(column: int) -> Finding:
-        predicate = f"is {number(value[column])} in {profile.rows(column, shares[-1, column])}, outside {_range(profile, column)}"
+        where = profile.rows(column, shares[-1, column])
+        predicate = f"is {number(value[column])} in {where}, outside {_range(profile, column)}"
         return Finding(Change.OUT_OF_RANGE, predicate, broken=True)
 
     scores = profile.usual_share(shares, 0.25).rise
@@ -154,7 +159,7 @@ def _far_out(profile: Profile) -> Signal:
         stray, where = strays[len(strays) // 2], profile.rows(column, shares[-1, column])
         factor = np.median(np.abs(strays)) / _usual_size(profile, column)
         # An interest rate or a temperature can leave its range far behind, but not grow many times over.
-        wanders = profile.spells[column] or not profile.steady[column]
+        wanders = profile.spells[column] or not profile.steady[column] or profile.caution.youth > 0.3
         gross = abs(stray) > (5 if low[column] > width[column] / 5 else 20) * max(-low[column], high[column])
         broken = bool(not profile.dominated[column] and (gross or not wanders))
         if (strays == stray).mean() > 0.9:
@@ -202,7 +207,7 @@ def _piled_up(profile: Profile) -> Signal:
         )
 
     # A rate that is set once a day fills the night with one value whenever it holds still.
-    stepwise = profile.spells & (quantile(shares[:-1], 0.75) > 0.3) & ~profile.steady
+    stepwise = lingers & ((quantile(shares[:-1], 0.75) > 0.3) | (profile.empty_share[-1] > 0.5))
     scores = np.where(profile.table.is_number & ~stepwise, usual.rise, 0)
     return Signal(scores, explain, "share of the commonest value", lambda column: shares[:, column])
 

@@ -92,15 +92,18 @@ class Profile:
         nights = (self.standardized[:, rows] for rows in self.table.nights)
         return np.stack([np.einsum("ij,ij->i", cells[:, 1:], cells[:, :-1]) / cells.shape[1] for cells in nights])
 
-    def clustering(self, marks: Array, nights: slice = slice(None)) -> Array:
-        """For each line of the (lines, rows) `marks`, how far marked rows come together within nights, from 0 to 1."""
+    def clustering(self, marks: Array, nights: slice, luck: float = 0) -> Array:
+        """For each line of the (lines, rows) `marks`, how far marked rows come together within nights, from 0 to 1.
+
+        `luck` standard errors are taken off, where a handful of marks must prove nothing.
+        """
         flips, by_chance = np.zeros((2, len(marks)))
         for rows in self.table.nights[nights] if self.timed else ():
             night = marks[:, rows]
             count = night.sum(axis=1, dtype=np.int32)
             flips += (night[:, 1:] != night[:, :-1]).sum(axis=1, dtype=np.int32)
             by_chance += 2 * count * (1 - count / night.shape[1])
-        return (1 - (flips + 2) / (by_chance + 2)).clip(0, 1)
+        return ((by_chance - flips - luck * np.sqrt(by_chance)) / (by_chance + 2)).clip(0, 1)
 
     def rows(self, column: int, share: float) -> str:
         """Words for a share of a column's filled rows."""
@@ -113,12 +116,16 @@ class Profile:
     @cached_property
     def spells(self) -> Array:
         """The columns whose values come in spells, as the weather's do, so that a night is like very few rows."""
-        pooled = self.table.counts[:-1].sum(axis=0)
-        middle = (pooled.cumsum(axis=1) < self.table.split / 2).sum(axis=1).astype(np.uint8)[:, None]
-        sides = self.table.bins > middle, self.table.bins < middle
-        before, tonight = (np.maximum(*(self.clustering(side, part) for side in sides)) for part in (PAST, TONIGHT))
-        # A column that has been constant can show its nature only tonight.
-        return np.where(pooled.max(axis=1) > 0.99 * self.table.split, np.maximum(before, tonight), before) > 0.3
+        bins, usual = self.table.bins, np.nan_to_num(self.typical_shares)
+        middle = (usual.cumsum(axis=1) < 0.5).sum(axis=1).astype(np.uint8)[:, None]
+        sides = [bins > middle, bins < middle]
+        before, tonight = (
+            np.max([self.clustering(side, part, luck=2) for side in sides], axis=0) for part in (PAST, TONIGHT)
+        )
+        # A column that has been constant, or hardly been seen, may show its nature only tonight.
+        unknown = (usual.max(axis=1) > 0.97) | (self.caution.youth > 0.3)
+        found = np.where(unknown, np.maximum(before, tonight) > 0.1, before > 0.28 - 0.4 * self.caution.youth)
+        return found | (self.gaps & (self.caution.youth > 0))
 
     @cached_property
     def bursts(self) -> Array:
@@ -146,7 +153,9 @@ class Profile:
 
     @cached_property
     def suspected(self) -> Array:
-        return np.where(self.spells, 0.8, _SUSPECTED)
+        """How much each column is taken to move between nights, while the reference is too young to show it."""
+        lumpy = self.dominated | ~self.table.is_number
+        return np.where(self.spells, 1 + self.caution.youth, _SUSPECTED * (1 + lumpy * self.caution.youth))
 
     def usual_share(self, shares: Array, least: Array | float, suspected: Array | float = _SUSPECTED) -> Usual:
         """The usual range of a share of the filled rows, as angles."""
@@ -178,16 +187,18 @@ class Profile:
     def gaps(self) -> Array:
         """The columns that are by nature empty for hours at a time, such as gusts of wind."""
         empty = self.table.bins == EMPTY
-        return (self.clustering(empty, PAST) > 0.2) & (quantile(self.empty_share[:-1], 0.75) > 0.02)
+        some = quantile(self.empty_share[:-1], 0.75) > 0.02 * (1 - self.caution.youth)
+        return some & (self.clustering(empty, PAST, luck=1) > 0.17 - 0.1 * self.caution.youth)
 
     @cached_property
     def emptiness(self) -> Usual:
         outage = self.together(self.table.bins == EMPTY)
         least = self.least_share(self.empty_share, np.where(outage, 0.15, 0.05))
         # Gaps are the commonest fault, so lean towards reporting them where nature makes none.
-        natural = self.gaps | outage | (quantile(self.empty_share[:-1], 0.5) > 0.5)
+        young_weather = self.spells & (self.caution.youth > 0.3) & (self.empty_share[-1] < 0.3)
+        natural = self.gaps | outage | young_weather | (quantile(self.empty_share[:-1], 0.5) > 0.5)
         caution = replace(self.wary, nightly=np.where(natural, 1.1, 0.7) * self.wary.nightly)
-        return learn(angle(self.empty_share), self.noise, least, caution, np.where(self.gaps | outage, 1, _SUSPECTED))
+        return learn(angle(self.empty_share), self.noise, least, caution, np.where(natural, 1, _SUSPECTED))
 
     @cached_property
     def wary(self) -> Caution:
@@ -222,5 +233,5 @@ class Profile:
         """The columns that look much the same every night."""
         moves = np.nan_to_num(self.level.nightly)
         moves[list(self.table.labels)] = np.nan_to_num(self.mix.nightly).reshape(-1, EMPTY).max(axis=1)
-        unproven = self.bursts | (self.spells & (self.caution.youth > 0.5))
+        unproven = self.bursts | (self.spells & (self.caution.youth > 0.3))
         return (np.fmax(moves, self.emptiness.nightly) <= _STEADY) & ~unproven

@@ -55,7 +55,7 @@ def untied(profile: Profile, flagged: Array) -> Signal:
         course = courses[:, columns]
         typical = quantile(course[:-1], 0.5)
         least = np.arctanh(typical) - np.arctanh(np.minimum(typical - _LEAST_FALL, 0.6 * typical))
-        noise, suspected = profile.filled_noise[:, columns], 2 * profile.suspected[columns]
+        noise, suspected = profile.filled_noise[:, columns], 3 * profile.suspected[columns]
         scores[columns] = learn(np.arctanh(course), noise, least, profile.caution, suspected).fall * (typical > _STRONG)
         loose = scores[columns] > 1
         if not loose.any():

@@ -109,7 +109,9 @@ def _oddest_run(past: Array, known: Array) -> Array:
     start = np.lib.stride_tricks.sliding_window_view(oddness, length, axis=0).sum(axis=-1).argmax(axis=0)
     night = np.arange(len(past))[:, None]
     # Where last night ends a full run of odd nights, tonight would be one too many for an incident.
-    lasting = (length == INCIDENT_NIGHTS) & (oddness[-length:].min(axis=0) > 3 * quantile(oddness, 0.5))
+    seen = np.where(known, oddness, np.nan)
+    odd = np.fmin.reduce(seen[-length:]) > 3 * quantile(seen, 0.5)
+    lasting = (length == INCIDENT_NIGHTS) & known[-length] & odd
     return (night >= start) & (night < start + length) & (known.sum(axis=0) > 3) & ~lasting
 
 
