@@ -50,22 +50,27 @@ def fit_linear_members(
 ) -> LinearMembers:
     """The scaler divides no column by less than `least_deviation`."""
     table, centre, scale = _standardise(features)
-    axes = [_principal_axes(moments, least_deviation / scale) for moments in _moments_by_member(table, samples)]
-    bases, penalties = (np.stack(part) for part in zip(*axes, strict=True))
-    coefficients = _descend(table, positive, samples, row_weights, bases, penalties)
+    table[:, 0] = np.where(positive, 1, -1) * (1 if row_weights is None else row_weights)
+    bases, penalties, starts = [], [], []
+    for moments in _moments_by_member(table, samples):
+        basis, penalty = _principal_axes(moments[1:, 1:], least_deviation / scale)
+        bases.append(basis)
+        penalties.append(penalty)
+        starts.append(moments[0, 1:] @ basis / 2)  # the first step from zero, which needs no pass over the table
+    coefficients = _descend(table[:, 1:], table[:, 0], samples, np.stack(bases), np.stack(penalties), np.ravel(starts))
     weights = coefficients[:-1] / scale[:, None]
     return LinearMembers(weights, coefficients[-1] - centre @ weights)
 
 
 def _standardise(features: Matrix) -> tuple[NDArray[np.float32], Floats, Floats]:
-    """The table in units that are safe in single precision, with a last column of ones."""
+    """Features in units safe for single precision, between a first column for the labels and a last one of ones."""
     rows, columns = features.shape
     centre = features.mean(axis=0, dtype=np.float64)
     scale = np.maximum(features.max(axis=0) - centre, centre - features.min(axis=0))
     scale[scale <= np.abs(centre) * 1e-12] = np.inf
-    table = np.ones((rows, columns + 1), dtype=np.float32)
+    table = np.ones((rows, columns + 2), dtype=np.float32)
     for part in chunks(rows, columns, _CACHED_CELLS):
-        np.multiply(features[part] - centre, 1 / scale, out=table[part, :-1], casting="same_kind")
+        np.multiply(features[part] - centre, 1 / scale, out=table[part, 1:-1], casting="same_kind")
     return table, centre, scale
 
 
@@ -110,16 +115,15 @@ def _principal_axes(moments: Floats, least_deviations: Floats) -> tuple[Floats, 
 
 def _descend(
     table: NDArray[np.float32],
-    positive: Flags,
+    signed_weights: NDArray[np.float32],
     samples: Samples,
-    row_weights: Floats | None,
     bases: Floats,
     penalties: Floats,
+    start: Floats,
 ) -> Floats:
     """Minimise the sum of all members' penalised losses. Returns their weights on the table, one column each."""
     learns = samples.learns()
-    signs = np.where(positive, -1, 1).astype(np.float32)
-    importance = np.ones_like(signs) if row_weights is None else row_weights.astype(np.float32)
+    signs, importance = -np.sign(signed_weights), np.abs(signed_weights)
 
     def on_table(position: Floats) -> Floats:
         return np.einsum("mfa,ma->mf", bases, position.reshape(penalties.shape))
@@ -136,7 +140,6 @@ def _descend(
         shrinkage = penalties.ravel() * position
         return loss + float(shrinkage @ position) / 2, np.einsum("mfa,mf->ma", bases, gradient).ravel() + shrinkage
 
-    start = -loss_and_gradient(np.zeros(penalties.size))[1]
     # L-BFGS-B begins with a step of length 1, and would spend several passes on stretching it.
     stride = max(1.0, float(np.linalg.norm(start)) / 4)
 
