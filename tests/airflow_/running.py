@@ -1,7 +1,9 @@
 """Two ways to run tasks with no server: through `dag.test()`, and by hand with a stub context."""
 
+import os
 import runpy
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import yaml
 from airflow.sdk import DAG
@@ -34,7 +36,8 @@ def write_monitor(folder, name, frame=None, **settings):
 def run_dag(dag, night=None, **conf):
     """Nights are named by the day on which their window ends."""
     conf |= {"window_end": day(night).isoformat()} if night else {}
-    run = dag.test(logical_date=None, run_conf=conf)
+    with patch.dict(os.environ):  # Airflow 3.1 leaves this DAG's id there, and would then parse no other
+        run = dag.test(logical_date=None, run_conf=conf)
     instances = sorted(run.get_task_instances(), key=lambda ti: ti.task_id)
     return SimpleNamespace(
         state=run.state,

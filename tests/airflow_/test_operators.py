@@ -175,6 +175,21 @@ def test_a_killed_check_alerts_and_the_alert_task_does_not_hide_it(store_is_down
     assert [message["title"] for message in webhook.messages] == ["[critical] killed: the check of 2026-01-14 crashed"]
 
 
+def test_another_tasks_failure_is_not_called_a_crash_and_holds_back_no_alert(settings, webhook):
+    with DAG("bystander", default_args=settings):
+        check, alert = (
+            AdversarialValidationOperator(task_id="check"),
+            DriftAlertOperator(task_id="alert", alerts={"webhook": "hook"}),
+        )
+        check >> EmptyOperator(task_id="other") >> RetrainEnsembleOperator(task_id="retrain") >> alert
+    run = StubRun(NIGHT + 1)
+    run.execute(check)
+    run.states.update(other="failed", retrain="upstream_failed")
+    with pytest.raises(AirflowFailException, match="one before it"):
+        run.execute(alert)
+    assert [message["kind"] for message in webhook.messages] == ["opened"]
+
+
 def test_an_alert_task_in_a_skipped_branch_is_skipped(settings):
     with DAG("branch", default_args=settings):
         alert = DriftAlertOperator(task_id="alert")

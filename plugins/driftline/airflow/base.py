@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from driftline.airflow.steps import Done, Steps
 
 DONE_KEY = "driftline_steps"
+CHECK, FLAG, ALERT = 1, 2, 3
 
 
 class DriftlineOperator(BaseOperator):

@@ -18,6 +18,7 @@ from driftline.errors import ConfigError
 
 TAG = "driftline"
 RETRIES = {"retries": 2, "retry_delay": timedelta(minutes=2)}
+_LONG_AGO = (1970, 1, 2)
 
 Notifiers = BaseNotifier | Sequence[BaseNotifier]
 
@@ -115,6 +116,7 @@ def _invalid_dag(name: str, problem: str) -> DAG:
         description=problem[:1000],
         doc_md=f"This monitor does not run until its file is corrected.\n\n{indent(problem, '    ')}",
         schedule="@daily",
+        start_date=pendulum.datetime(*_LONG_AGO),  # so that the first run is due at once
         catchup=False,
         is_paused_upon_creation=False,
         tags=[TAG, "invalid monitor"],
@@ -130,7 +132,7 @@ def _common(monitor: Monitor, arguments: dict[str, Any]) -> dict[str, Any]:
         description="Use the newest window that is complete at this date, such as 2026-01-31. By default the run's.",
     )
     return {
-        "start_date": pendulum.datetime(1970, 1, 2, tz=monitor.timezone),  # sets the zone, and allows any backfill
+        "start_date": pendulum.datetime(*_LONG_AGO, tz=monitor.timezone),  # sets the zone, and allows any backfill
         "catchup": False,
         "default_args": arguments,
         "params": {"window_end": window_end},

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from airflow.sdk import BaseNotifier, Context
 
-from driftline.airflow.base import DriftlineOperator
+from driftline.airflow.base import ALERT, CHECK, FLAG, DriftlineOperator
 from driftline.airflow.compat import AirflowFailException, AirflowSkipException
 from driftline.errors import StoreError
 from driftline.results.check import CheckResult
@@ -32,7 +32,7 @@ _FAILED = ("failed", "upstream_failed")
 class AdversarialValidationOperator(DriftlineOperator):
     """Compares the run's window with its reference, and stores the result."""
 
-    alarm_rank = 1
+    alarm_rank = CHECK
 
     def work(self, steps: "Steps", context: Context) -> dict[str, Any]:
         result = steps.check()
@@ -43,7 +43,7 @@ class AdversarialValidationOperator(DriftlineOperator):
 class FlagDriftingFeaturesOperator(DriftlineOperator):
     """Records the night: its verdict, its culprits, the model's state, and whether to alert and to retrain."""
 
-    alarm_rank = 2
+    alarm_rank = FLAG
 
     def work(self, steps: "Steps", context: Context) -> dict[str, Any]:
         night = steps.night()
@@ -123,7 +123,7 @@ class DriftAlertOperator(DriftlineOperator):
     :param notifiers: Airflow notifiers, in whose templates `alert` is the message.
     """
 
-    alarm_rank = 3
+    alarm_rank = ALERT
 
     def __init__(
         self,
@@ -137,32 +137,37 @@ class DriftAlertOperator(DriftlineOperator):
 
     def work(self, steps: "Steps", context: Context) -> dict[str, Any]:
         from driftline.airflow.channels import open_channels
+        from driftline.monitoring.delivery import deliver
 
         before = list(self.upstream_task_ids)
         if before and self._count(context, before, "skipped") == self._count(context, before):
             raise AirflowSkipException("All tasks upstream were skipped")
         notifiers = [task.notifiers for task in self.team if isinstance(task, DriftAlertOperator)]
         channels = open_channels(steps.monitor, notifiers, context)
-        if self._count(context, before, *_FAILED):
-            self._tell_of_crash(steps, channels, context)
-            raise AirflowFailException("The alerts are out. This task fails because one before it did")
+        after_failure = self._count(context, before, *_FAILED)
         try:
-            if steps.is_checked or not steps.done.get("retraining"):
+            check_crashed = after_failure and self._record_crash(steps, channels, context)
+            if not check_crashed and (steps.is_checked or not (after_failure or steps.done.get("retraining"))):
                 steps.night()
         finally:  # if that crashed, there is news too
-            sent = self._deliver(steps, channels, context)
+            sent = deliver(steps.history, channels, f"{self.dag_id} {context['dag_run'].run_id} {self.task_id}")
+        if after_failure:
+            raise AirflowFailException("The alerts are out. This task fails because one before it did")
         return _ids(steps) | {"sent": sent}
 
-    def _tell_of_crash(self, steps: "Steps", channels: "Channels", context: Context) -> None:
-        """A task that was killed has recorded nothing, so what crashed is read from how far the run came."""
+    def _record_crash(self, steps: "Steps", channels: "Channels", context: Context) -> bool:
+        """A task that was killed has recorded nothing. Returns whether the night is left without a verdict."""
         from driftline.airflow.channels import send_unrecorded
         from driftline.monitoring.notices import crash_notice
 
         upstream = self.upstream_of_team()
+        flags = [task.task_id for task in upstream if isinstance(task, FlagDriftingFeaturesOperator)]
         retrainers = [task.task_id for task in upstream if isinstance(task, _RetrainingOperator)]
-        checks = not retrainers or any(task.alarm_rank for task in upstream)
-        check_crashed = checks and not steps.done.get("concluded")
-        if check_crashed or self._count(context, retrainers, *_FAILED):
+        if steps.is_checked:
+            check_crashed = not steps.done.get("concluded") and self._count(context, flags, *_FAILED) > 0
+        else:
+            check_crashed = not retrainers or any(task.alarm_rank in (CHECK, FLAG) for task in upstream)
+        if check_crashed or self._count(context, retrainers, "failed"):
             try:
                 steps.record_crash(None, retraining=not check_crashed)
             except StoreError as error:
@@ -170,12 +175,7 @@ class DriftAlertOperator(DriftlineOperator):
                     notice = crash_notice(steps.monitor.name, steps.window, error, retraining=not check_crashed)
                     send_unrecorded(notice, channels)
                 raise
-        self._deliver(steps, channels, context)
-
-    def _deliver(self, steps: "Steps", channels: "Channels", context: Context) -> int:
-        from driftline.monitoring.delivery import deliver
-
-        return deliver(steps.history, channels, f"{self.dag_id} {context['dag_run'].run_id} {self.task_id}")
+        return check_crashed
 
     def _count(self, context: Context, task_ids: list[str], *states: str) -> int:
         """How many instances of these tasks this run has, in any of these states."""

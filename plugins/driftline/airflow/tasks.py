@@ -10,7 +10,7 @@ from airflow.sdk import BaseOperator, BaseSensorOperator, Context
 from croniter import croniter
 
 from driftline.airflow.addresses import page_url
-from driftline.airflow.base import DriftlineOperator
+from driftline.airflow.base import CHECK, DriftlineOperator
 from driftline.airflow.compat import AirflowFailException, AirflowSkipException
 from driftline.airflow.dates import is_backfill, window_of
 from driftline.airflow.operators import verdict_of
@@ -63,7 +63,7 @@ class DataArrivalSensor(BaseSensorOperator):
 class CheckTableOperator(DriftlineOperator):
     """Checks a segmented monitor's whole table, and returns the numbers of the segments that are still to check."""
 
-    alarm_rank = 1
+    alarm_rank = CHECK
 
     def work(self, steps: "Steps", context: Context) -> list[int]:
         log.info("%s: %s", steps.window.label, steps.check(with_segments=False).summary)
