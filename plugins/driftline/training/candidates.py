@@ -14,7 +14,7 @@ from driftline.training.arrays import Floats
 from driftline.training.features import encode
 from driftline.training.learners import Learner
 from driftline.training.metrics import auc
-from driftline.training.scorers import Member
+from driftline.training.scorers import Member, merged
 
 SHARES: Mapping[str, Mapping[str, float]] = {
     "blend": {"lightgbm": 0.45, "deep": 0.35, "linear": 0.2},
@@ -36,7 +36,7 @@ class Blend:
     shares: Mapping[str, float]
 
     def members(self) -> tuple[Member, ...]:
-        ensembles = [(self.learner.ensemble(name), share) for name, share in self.shares.items()]
+        ensembles = [(merged(self.learner.ensemble(name)), share) for name, share in self.shares.items()]
         return tuple(Member(scorer, share / len(scorers)) for scorers, share in ensembles for scorer in scorers)
 
 

@@ -70,6 +70,15 @@ class Member:
     share: float  # of the model's log-odds
 
 
+def merged(seeds: Sequence[LinearScorer | TreeScorer]) -> Sequence[LinearScorer | TreeScorer]:
+    """The fewest scorers with the same mean as these seeds of one ensemble."""
+    if not (linear := [scorer for scorer in seeds if isinstance(scorer, LinearScorer)]):
+        return seeds
+    weights = np.mean([scorer.weights for scorer in linear], axis=0)
+    intercept = np.mean([scorer.intercept for scorer in linear])
+    return [LinearScorer(linear[0].scaling, tuple(weights.tolist()), float(intercept))]
+
+
 def _mean_and_unit(feature: Feature, column: Matrix) -> tuple[float, float]:
     """Flags and categories get a fixed unit.
 
