@@ -44,7 +44,7 @@ def test_a_new_monitor_asks_once_for_its_first_model_and_gets_it(build, webhook)
     [conf], [event] = confs_of(retrain.dag_id), events_of(check.dag_id)
     assert conf["window_end"] == event["window_end"] == day(14).isoformat()
     assert (event["status"], event["reason"]) == ("ok", "There is no model yet.")
-    assert run.xcom("flag", "_link_ReportLink") == "/driftline/monitors/first/reports/check-20260115T000000Z"
+    assert again.xcom("flag", "_link_ReportLink") == "/driftline/monitors/first/reports/check-20260115T000000Z"
 
     assert run_dag(retrain, **conf).state == "success"
     assert Journal.of(history("first")).champion == 1
