@@ -59,6 +59,7 @@ def project(tmp_path_factory):
     write_monitor(monitors, "asking", orders(14), retrain=LINEAR | {"approval": True}, **labelled)
     spring = orders(20).assign(ts=lambda rows: rows["ts"] - timedelta(days=312))  # up to 2025-03-15
     write_monitor(monitors, "clock", spring, timezone="America/New_York", wait_for_data=0)
+    write_monitor(monitors, "late", wait_for_data="2d")
     write_monitor(monitors, "wrong", time_colum="ts")
     with http_server() as webhook:
         home = folder / "home"
@@ -115,6 +116,12 @@ class TestUnderTheScheduler:
         ]
         assert timedelta(0) < datetime.now(UTC) - newest.window.end < timedelta(hours=28)
 
+    def test_late_data_is_waited_for_without_holding_a_worker(self, project):
+        api, check = project.api, "driftline_late_check"
+        run_id = wait_until(lambda: api.runs(check), "the run")[0]["dag_run_id"]
+        wait_until(lambda: api.task_states(check, run_id)["wait_for_data"] == "up_for_reschedule", "the wait", 60)
+        assert api.task_states(check, run_id)["check"] is None
+
     def test_a_wrong_file_shows_as_a_failed_dag_and_no_import_error(self, project):
         wait_until(lambda: [run["state"] for run in project.api.runs("driftline_wrong_invalid")] == ["failed"], "it")
         assert "Did you mean time_column?" in project.output.read_text()
@@ -138,9 +145,9 @@ def test_the_demo_repeats_spares_other_monitors_and_shows_in_the_pages(tmp_path,
     for _ in range(2):
         output = subprocess.run([DRIFTLINE, "demo"], cwd=tmp_path, capture_output=True, text=True, check=True).stdout
         reports = [Path(line.strip()) for line in output.splitlines() if line.endswith(".html")]
-        assert len(reports) == 5
+        assert len(reports) == 6
         assert all(path.exists() and path.is_relative_to(driftline_home) for path in reports)
-        assert [night.status for night in history(NAME).nights.all()] == ["ok", "broken", "drift"]
+        assert [night.status for night in history(NAME).nights.all()] == ["ok", "broken", "ok", "drift"]
         assert [bool(attempt.contest) for attempt in history(NAME).retrainings.all()] == [False, True]
     assert len(history("shop").nights.all()) == 1
     with driftline_up(tmp_path) as running:

@@ -1,4 +1,4 @@
-"""`driftline demo`: three nights of 2013 New York flights, through a monitor's real DAGs."""
+"""`driftline demo`: four nights of 2013 New York flights, through a monitor's real DAGs."""
 
 import shutil
 import time
@@ -22,6 +22,7 @@ BROKEN_DAY, BROKEN_COLUMN = date(2013, 3, 6), "distance"
 NIGHTS = {
     date(2013, 3, 5): "An ordinary night",
     BROKEN_DAY: f"A fault that we injected: {BROKEN_COLUMN} is empty",
+    date(2013, 3, 13): "The fault is gone",
     date(2013, 6, 25): "Summer has come",
 }
 MONITOR = f"""\
@@ -48,7 +49,7 @@ def demo() -> None:
     with sole_use(folder), Store(*places.values()) as store:
         history = store.history(NAME)
         _start_afresh(history, folder)
-        console.print("Three nights of New York flights in 2013, through Airflow. This takes about a minute.\n")
+        console.print("Four nights of New York flights in 2013, through Airflow, in about a minute.\n")
         with Instance(folder / "airflow", settings=places) as airflow:
             _follow(airflow, folder, console)
         _show_results(history, artifacts / NAME / "reports", console)
@@ -56,7 +57,7 @@ def demo() -> None:
 
 def _start_afresh(history: History, folder: Path) -> None:
     monitor_file = demo_monitors() / f"{NAME}.yaml"
-    years = {night.window.start.year for night in history.nights.all()}
+    years = {night.window.start.year for night in history.nights.all() if night.rows}
     if history.info() and not (monitor_file.exists() and years <= {BROKEN_DAY.year}):
         raise ConfigError(
             f"A monitor of your own is called {NAME}, as the demo's is. "
