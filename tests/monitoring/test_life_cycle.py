@@ -207,3 +207,18 @@ def test_a_users_own_model_is_watched_and_none_is_trained():
     assert drifted.model.score_drift and drifted.model.fell
     assert (drifted.decision.retrain, after.decision.retrain, shop.champion) == (True, False, None)
     assert "p" not in [flag.column for flag in drifted.flags]
+
+
+def test_a_run_for_today_does_not_turn_an_old_table_into_the_past():
+    shop = Shop(STEADY, window="7d")
+    assert shop.night(900).status == "too_little_data"
+    first, second = shop.nights(105, 112)
+    assert (first.decision.retrain, second.model.version, shop.told) == (True, 1, ["promoted"])
+
+
+def test_a_pattern_in_the_errors_retrains_though_nothing_drifted():
+    chance = np.random.default_rng(0).random(len(STEADY))
+    label = STEADY["label"].mask((STEADY["noise"] > 1) & on_days(STEADY, 105) & (chance < 0.45), 1)
+    shop = weekly(STEADY.assign(label=label), label_delay="0d")
+    asking = next(night for number in range(112, 200, 7) if (night := shop.night(number)).decision.retrain)
+    assert "follow a pattern" in asking.decision.reason and asking.status == "ok"

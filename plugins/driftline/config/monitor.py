@@ -96,7 +96,7 @@ class SplitConfig(Section):
 class RetrainConfig(Section):
     """When and how a new model is trained."""
 
-    cooldown: Duration = Field(default="14d", validate_default=True)
+    cooldown: Duration = Field(default="21d", validate_default=True)
     """The least time between two retrainings."""
     min_new_labels: Annotated[int, Field(ge=1)] = 200
     """How many labelled rows from after a change began are needed to act on it."""

@@ -38,12 +38,12 @@ def accept(history: History, columns: Sequence[str], actor: str) -> list[Action]
 
 
 def promote(history: History, version: int, actor: str, *, announce: bool = True) -> None:
-    """Make a version the champion, in one transaction."""
+    """Make a version the champion, in one transaction. Nights that have a verdict keep the champion that they had."""
     model = _whole_model(history, version)
     with history.locked():
         if Journal.of(history).champion == version:
             return
-        _record(history, ActionKind.PROMOTE, actor, _now(history, model), version=version)
+        _record(history, ActionKind.PROMOTE, actor, history.judged_until(model.window.end), version=version)
         retraining = history.retrainings.get(model.window)
         if retraining and retraining.outcome is not Outcome.PROMOTED:
             history.retrainings.save(retraining.ended(Outcome.PROMOTED, f"Promoted by {actor}."))
@@ -61,7 +61,7 @@ def rollback(history: History, version: int | None, actor: str) -> int:
             choices = ", ".join(map(str, earlier))
             raise ConfigError(f"Version {version} is not an earlier champion of {history.name}. Choose from {choices}")
         model = _whole_model(history, version or earlier[-1])
-        _record(history, ActionKind.ROLLBACK, actor, _now(history, model), version=model.version)
+        _record(history, ActionKind.ROLLBACK, actor, history.judged_until(model.window.end), version=model.version)
         return model.version
 
 
@@ -98,12 +98,6 @@ def _whole_model(history: History, version: int) -> ModelVersion:
         raise ConfigError(f"{history.name} has no version {version}. See `driftline models list {history.name}`")
     history.artifacts.model(model.checksum)  # refuses a damaged file
     return model
-
-
-def _now(history: History, model: ModelVersion) -> datetime:
-    """The present on the data's clock. Nights that were already checked keep the champion that they had."""
-    latest = history.nights.latest()
-    return max(model.window.end, latest.window.end) if latest else model.window.end
 
 
 def _record(history: History, kind: ActionKind, actor: str, effective: datetime, **details: Any) -> Action:

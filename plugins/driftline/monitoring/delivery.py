@@ -44,8 +44,8 @@ def deliver(history: History, channels: Mapping[str, Callable[[Notice], None]], 
 def record_crash(history: History, window: Window, error: BaseException | None, *, backfill: bool = False) -> None:
     """Note that a window's check crashed. A run of such nights makes one notice, and a past night none."""
     with history.locked():
-        info, latest = history.info(), history.nights.latest()
-        if backfill or (latest and latest.window.end > window.end) or (info and info.crashed_on):
+        info = history.info()
+        if backfill or history.judged_until(window.end) > window.end or (info and info.crashed_on):
             return
         history.update_info(crashed_on=window.end)
         history.notices.add(crash_notice(history.name, window, error))

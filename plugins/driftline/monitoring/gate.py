@@ -20,7 +20,10 @@ SIGNIFICANCE = 0.1  # one-sided
 
 
 def split_rows(job: Job, rows: pd.DataFrame, champion: Registered | None, since: datetime | None) -> tuple[Span, ...]:
-    """By default the test rows are the newer half of those since the change. The challenger needs the other half."""
+    """By default the test rows are the newest third of those that the champion never saw.
+
+    They take at most half of the rows since a change began, so that the challenger learns from the change too.
+    """
     monitor, times = job.monitor, rows[job.monitor.time_column]
     seen_until = champion.record.training.learned_from.end if champion else None
     if fixed := monitor.retrain.split:
@@ -30,15 +33,13 @@ def split_rows(job: Job, rows: pd.DataFrame, champion: Registered | None, since:
     elif seen_until is None:
         return (span_of("train", times),)
     else:
-        unseen = times[times > seen_until]
-        changed = unseen[unseen >= since] if since else unseen
-        pool = changed if len(changed) >= monitor.retrain.min_new_labels else unseen
-        if len(pool) < monitor.retrain.min_new_labels:
+        unseen, least = times[times > seen_until], monitor.retrain.min_new_labels
+        if len(unseen) < least:
             raise TooLittleDataError(
-                f"{len(pool):,} labelled rows are new to the champion, and retrain.min_new_labels "
-                f"asks for {monitor.retrain.min_new_labels:,}"
+                f"{len(unseen):,} labelled rows are new to the champion, and retrain.min_new_labels asks for {least:,}"
             )
-        first_tested = pool.iloc[len(pool) // 2]
+        changed = int((unseen >= since).sum()) if since else len(unseen)
+        first_tested = unseen.iloc[-max(min(len(unseen) // 3, changed // 2), least // 2, 1)]
         train, test = times[times < first_tested], times[times >= first_tested]
     learned, tested = span_of("train", train), span_of("test", test)
     gap = times[(times > learned.end) & (times < tested.start)]
@@ -58,7 +59,7 @@ def hold_contest(
         challenger=evaluate(labels, new, challenger.threshold),
         champion=evaluate(labels, old, champion.model.threshold),
         baseline=evaluate(labels, baseline_scores(train, test, **arguments), BASELINE_THRESHOLD),
-        comparison=compare_aucs(labels, old, new, test[job.monitor.time_column]),
+        comparison=compare_aucs(labels, old, new),
     )
 
 

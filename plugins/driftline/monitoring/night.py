@@ -40,8 +40,7 @@ def conclude_night(
     night = replace(night, decision=decide(past, night, due))
 
     with history.locked():
-        latest = history.nights.latest()
-        is_newest = latest is None or latest.window.end <= window.end
+        is_newest = history.judged_until(window.end) == window.end
         if night.decision.retrain and not is_newest and history.retrainings.get(window) is None:
             night = replace(night, decision=Decision(False, "A later night has been checked, and decides instead."))
         history.nights.save(night)

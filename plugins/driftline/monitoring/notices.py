@@ -10,6 +10,7 @@ from driftline.results.history import (
     Flag,
     Incident,
     ModelVersion,
+    ModelWatch,
     Night,
     Notice,
     NoticeKind,
@@ -36,10 +37,12 @@ def news(monitor: str, nights: Sequence[Night], incident: Incident | None, told:
     if notice := _incident_news(monitor, night, incident, told):
         yield notice
     # While an incident is open, its own notices speak for the model.
-    since = night.model and night.model.out_of_date_since
-    if night.model and since and night.status is Status.OK and not _was_told(told, NoticeKind.OUT_OF_DATE, since):
-        lines = [*_flag_lines(night.model.unfamiliar), night.decision.reason]
-        yield _notice(NoticeKind.OUT_OF_DATE, Severity.INFO, night, f"{monitor}: the model is out of date", lines)
+    if night.model and night.model.out_of_date_since and night.status is Status.OK:
+        # A new champion that has seen only a little of the same change is no news.
+        familiar = [old.window.end for old in nights if old.model and not _looks_new_to(old.model)]
+        if not _was_told(told, NoticeKind.OUT_OF_DATE, max(familiar, default=nights[0].window.start)):
+            lines = [*_flag_lines(night.model.unfamiliar), night.decision.reason]
+            yield _notice(NoticeKind.OUT_OF_DATE, Severity.INFO, night, f"{monitor}: the model is out of date", lines)
     if night.label_fault:
         last_sound = max((n.window.end for n in nights if not n.label_fault), default=nights[0].window.start)
         if not _was_told(told, NoticeKind.LABEL_FAULT, last_sound):
@@ -88,6 +91,10 @@ def _incident_news(monitor: str, night: Night, incident: Incident | None, told: 
     lines = [*(_flag_lines(night.flags) or [night.summary]), next_step(night.status, columns, monitor)]
     severity = max(night.severity, known.severity if known else night.severity, key=lambda level: level.rank)
     return _notice(NoticeKind.WORSENED if known else NoticeKind.OPENED, severity, night, title, lines, columns)
+
+
+def _looks_new_to(model: ModelWatch) -> bool:
+    return bool(model.out_of_date_since or (model.unfamiliar and not model.unharmed))
 
 
 def _was_told(told: Sequence[Notice], kind: NoticeKind, after: datetime) -> bool:

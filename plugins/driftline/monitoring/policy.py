@@ -13,6 +13,8 @@ from driftline.results.history import Decision, Night, Outcome, Retraining
 Cause = tuple[datetime, str]  # when it began, and what it is
 
 _MOST_DOUBLINGS = 2
+_WORTH_A_RETRAINING = 0.04  # in AUC times weeks
+_MOST_WEEKS_FORGONE = 10
 
 
 def decide(past: Past, night: Night, due: DueLabels | None) -> Decision:
@@ -37,12 +39,14 @@ def decide(past: Past, night: Night, due: DueLabels | None) -> Decision:
     # Another DAG's training leaves no record here, so the nights that asked for it stand in.
     asked = [old.window.end for old in past.nights if old.decision.retrain]
     tried = [attempt.window.end for attempt in attempts] if monitor.trains else asked
-    causes = sorted(_causes(past, night, tried[-1] - monitor.label_delay if tried else None))
+    gains = list(_gain_on_offer(past, night, tried[-1])) if tried else []
+    causes = sorted([*gains, *_causes(past, night, tried[-1] - monitor.label_delay if tried else None)])
     if not causes:
         return Decision(False, "Nothing calls for retraining.")
     since, cause = causes[0][0], " ".join(dict.fromkeys(text for _, text in causes))
 
-    if tried and night.window.end < (rested := tried[-1] + monitor.retrain.cooldown * _patience(attempts)):
+    patience = min(_patience(attempts), 1) if gains else _patience(attempts)
+    if tried and night.window.end < (rested := tried[-1] + monitor.retrain.cooldown * patience):
         return Decision(False, f"{cause} The cooldown lasts until {rested:%Y-%m-%d}.", since)
     if due and (known := len(due.since(since))) < (needed := monitor.retrain.min_new_labels):
         nights_needed = -(-needed // max(due.count.labelled or night.rows, 1))
@@ -58,7 +62,7 @@ def _causes(past: Past, night: Night, learned_until: datetime | None) -> Iterato
     for before, old in zip([None, *judged], judged, strict=False):
         begins = old.status is Status.DRIFT and (before is None or before.status is Status.OK)
         if begins and (learned_until is None or old.window.start >= learned_until):
-            yield old.window.start, f"Drift began on {old.window.label}."
+            yield old.window.start, f"Drift began on {old.window.start:%Y-%m-%d}."
             break
     if night.model and (since := night.model.out_of_date_since):
         yield since, f"The model has been out of date since {since:%Y-%m-%d}."
@@ -69,9 +73,18 @@ def _causes(past: Past, night: Night, learned_until: datetime | None) -> Iterato
             yield action.effective, f"The model learned `{action.column}` before its change was accepted."
 
 
+def _gain_on_offer(past: Past, night: Night, last_try: datetime) -> Iterator[Cause]:
+    """A large gain is worth a retraining at once, and a small one after it has been forgone for long enough."""
+    gain = night.model and night.model.headroom
+    weeks = min((night.window.end - last_try) / timedelta(weeks=1), _MOST_WEEKS_FORGONE)
+    if gain and gain * weeks > _WORTH_A_RETRAINING and (champion := champion_of(past.job, past.journal)):
+        since = champion.record.training.learned_from.end
+        yield since, f"The model's errors on new rows follow a pattern that is worth {gain:.3f} AUC."
+
+
 def _patience(attempts: list[Retraining]) -> int:
-    """How many cooldowns to wait. The first model starts none, and each further refusal in a row doubles it."""
+    """How many cooldowns to wait. The first model starts none, and each refusal in a row doubles it."""
     if attempts and attempts[-1].champion_version is None:
         return 0
     refusals = len(list(takewhile(lambda attempt: attempt.outcome is Outcome.REFUSED, reversed(attempts))))
-    return 1 << min(max(refusals - 1, 0), _MOST_DOUBLINGS)
+    return 1 << min(refusals, _MOST_DOUBLINGS)

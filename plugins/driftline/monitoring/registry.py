@@ -41,8 +41,12 @@ class Registered:
 
 
 def scores_of(model: Model, frame: pd.DataFrame) -> NDArray[np.float64]:
+    return model.predict_proba(inputs_of(model, frame))[:, 1]
+
+
+def inputs_of(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
     """A column that has been retired since counts as empty."""
-    return model.predict_proba(match_columns(frame, model.columns).reindex(columns=list(model.columns)))[:, 1]
+    return match_columns(frame, model.columns).reindex(columns=list(model.columns))
 
 
 def registered(history: History, version: int | None = None) -> Registered:

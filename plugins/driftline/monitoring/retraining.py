@@ -111,7 +111,7 @@ def _plan(job: Job, window: Window) -> tuple[Retraining, pd.DataFrame | None]:
     asked = night.decision if night and night.decision.retrain else None
     plan = Retraining(
         window,
-        trigger=asked.reason if asked else "Started by hand.",
+        trigger=asked.reason if asked else "Started by hand." if champion else "There is no model yet.",
         outcome=Outcome.PLANNED,
         reason="The rows are split.",
         since=asked.since if asked else None,

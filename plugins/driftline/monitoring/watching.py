@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 
 import numpy as np
@@ -16,18 +16,21 @@ from driftline.monitoring.due import DueLabels
 from driftline.monitoring.labels import label_name
 from driftline.monitoring.performance import HARMLESS_LOSS, corrected, has_fallen, usual_auc
 from driftline.monitoring.references import Past
-from driftline.monitoring.registry import Registered, champion_of
+from driftline.monitoring.registry import Registered, champion_of, inputs_of
 from driftline.monitoring.samples import sample_of, samples_of, stack
 from driftline.results.check import Status
 from driftline.results.history import Flag, Measurement, ModelWatch
 from driftline.sources.names import match_columns
+from driftline.training.headroom import headroom
 from driftline.training.metrics import auc_interval, estimate_auc
 
 Scorer = Callable[[pd.DataFrame], NDArray[np.float64]]
 
 _AGAINST_THE_MODEL = "\0model"  # files this check like a segment's, under a name that none can have
 _SCORED_ROWS_A_WINDOW = 250
-_NEWEST_ROWS = 500
+_WEEK = timedelta(weeks=1)
+_SEARCHED_SPAN = 12 * _WEEK
+_PATTERN_DOUBT = 0.2  # a false yes costs one attempt, which the gate refuses
 _SCORE = "the model's score"
 
 
@@ -54,9 +57,11 @@ def watch_model(past: Past, status: Status, due: DueLabels | None) -> ModelWatch
 
     if status in (Status.OK, Status.DRIFT):  # broken rows say nothing about the model
         current = sample_of(job, past.window).frame
-        watch = _watch_scores(past, watch, current, score, [*earlier, *own])
+        watch = _watch_scores(past, watch, current, score, champion, [*earlier, *own])
         if champion:
             watch = _notice_age(past, replace(watch, unfamiliar=_unfamiliar(past, champion, current)))
+    if champion and due:
+        watch = replace(watch, headroom=_weekly_headroom(past, due, champion))
     if champion and due and watch.out_of_date_since:
         before = [old for old in (*earlier, *own) if old.window.end <= watch.out_of_date_since]
         if _is_unharmed(past, due, champion, watch.out_of_date_since, usual_auc(before, watch.expected_auc) or 1):
@@ -84,7 +89,12 @@ def _measure(past: Past, due: DueLabels, score: Scorer, champion: Registered | N
 
 
 def _watch_scores(
-    past: Past, watch: ModelWatch, current: pd.DataFrame, score: Scorer, measurements: list[Measurement]
+    past: Past,
+    watch: ModelWatch,
+    current: pd.DataFrame,
+    score: Scorer,
+    champion: Registered | None,
+    measurements: list[Measurement],
 ) -> ModelWatch:
     job, time = past.job, past.job.monitor.time_column
     reference = stack(samples_of(job, past.trailing), current, _SCORED_ROWS_A_WINDOW)
@@ -98,7 +108,8 @@ def _watch_scores(
             mean_score=float(scores.mean()) if len(scores) else None,
             score_drift=sentences[0].replace(f"`{_SCORE}`", _SCORE.capitalize()) if sentences else None,
         )
-        watch = replace(watch, estimate=corrected(estimate_auc(scores), measurements))
+        estimate = estimate_auc(scores, champion.record.training.estimate_error if champion else 0)
+        watch = replace(watch, estimate=corrected(estimate, measurements))
     return watch
 
 
@@ -113,16 +124,10 @@ def _unfamiliar(past: Past, champion: Registered, current: pd.DataFrame) -> tupl
     options = job.check_options(columns, past.window)
     result = compare(champion.reference[columns], current[columns], options, last.learned if last else None)
     artifacts.save_check(past.window, _AGAINST_THE_MODEL, result)
-    culprits, dependence = result.culprits, champion.record.dependence
-    if culprits:
-        # The change that it was retrained for fills too few of its windows to count as usual, yet is no news to it.
-        times = champion.reference[job.monitor.time_column]
-        newest = max(int((times > times.iloc[-1] - job.monitor.calendar.length).sum()), _NEWEST_ROWS)
-        lately = compare(champion.reference[columns].tail(newest), current[columns], options)
-        culprits = tuple(culprit for culprit in culprits if culprit.column in lately.drifting_features)
+    dependence = champion.record.dependence
     return tuple(
         Flag(str(c.column), Status.DRIFT, c.change, c.sentence, dependence=dependence.get(str(c.column), 0))
-        for c in culprits
+        for c in result.culprits
     )
 
 
@@ -133,6 +138,21 @@ def _notice_age(past: Past, watch: ModelWatch) -> ModelWatch:
         return watch
     tonight, before = ({flag.column for flag in flags} for flags in (watch.unfamiliar, last.model.unfamiliar))
     return replace(watch, out_of_date_since=last.window.start) if (tonight & before) - {*watch.harmless} else watch
+
+
+def _weekly_headroom(past: Past, due: DueLabels, champion: Registered) -> float | None:
+    """Looked for once a week: each look reads weeks of labelled rows, and is a chance for luck to pass as a pattern."""
+    trained = champion.record.window.end.date()
+    weeks_before, weeks_now = ((moment.date() - trained) // _WEEK for moment in (past.window.start, past.window.end))
+    if weeks_before == weeks_now:
+        return None
+    unseen_from = champion.record.training.learned_from.end + timedelta(seconds=1)
+    rows = due.since(max(unseen_from, due.window.end - _SEARCHED_SPAN))
+    with suppress(DataError):
+        inputs, times = inputs_of(champion.model, rows), rows[past.job.monitor.time_column]
+        found = headroom(champion.model, inputs, rows[label_name(past.job)], times)
+        return found.gain if found.p_value < _PATTERN_DOUBT else 0.0
+    return None
 
 
 def _is_unharmed(past: Past, due: DueLabels, champion: Registered, since: datetime, usual: float) -> bool:

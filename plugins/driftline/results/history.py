@@ -85,6 +85,7 @@ class ModelWatch:
     estimate: Interval | None = None  # tonight's AUC, estimated without tonight's labels
     measured: Measurement | None = None
     fell: bool = False  # the measured AUC is below the expected one, beyond noise
+    headroom: float | None = None  # the AUC that the pattern in its errors is worth, on nights that look for one
     unfamiliar: tuple[Flag, ...] = ()  # where tonight differs from all that the champion learned from
     out_of_date_since: datetime | None = None
     harmless: tuple[str, ...] = ()  # unfamiliar columns that labels have shown to do the champion no harm

@@ -12,6 +12,7 @@ from sqlalchemy import delete, select, update
 from driftline.config import environment
 from driftline.config.monitor import NAME_PATTERN
 from driftline.errors import ConfigError
+from driftline.results.check import Status
 from driftline.results.history import Action, ModelVersion, MonitorInfo, Night, Notice, Retraining, Screening
 from driftline.store import schema
 from driftline.store.artifacts import Artifacts
@@ -76,6 +77,14 @@ class History:
         with self.database.transaction():
             self.database.upsert(schema.monitors, {"monitor": self.name})
             yield
+
+    def judged_until(self, default: datetime) -> datetime:
+        """The present on the data's clock: the end of the newest window with a verdict, or `default` if later.
+
+        A run for today over a table of last year has none, and so does not turn that year into the past.
+        """
+        newest = self.nights.latest(schema.nights.c.status != Status.TOO_LITTLE_DATA.value)
+        return max(default, newest.window.end) if newest else default
 
     def info(self) -> MonitorInfo | None:
         with self.database.transaction() as connection:

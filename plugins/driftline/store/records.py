@@ -38,15 +38,12 @@ class _Records(Generic[Record]):
             texts = connection.scalars(query).all()
         return [codec(self._kind).validate_json(text) for text in reversed(texts)]
 
-    def _one(self, *conditions: ColumnElement[bool]) -> Record | None:
-        return next(iter(self._find(*conditions, last=1)), None)
-
     def _put(self, key: Any, record: Record, **columns: Any) -> None:
         text = codec(self._kind).dump_json(record).decode()
         self._database.upsert(self._table, {"monitor": self._monitor, self._key.name: key, "record": text, **columns})
 
-    def latest(self) -> Record | None:
-        return self._one()
+    def latest(self, *conditions: ColumnElement[bool]) -> Record | None:
+        return next(iter(self._find(*conditions, last=1)), None)
 
 
 class WindowRecords(_Records[Windowed]):
@@ -57,7 +54,7 @@ class WindowRecords(_Records[Windowed]):
         return self._find(*([self._key <= until] if until else []), last=last)
 
     def get(self, window: Window) -> Windowed | None:
-        return self._one(self._key == window.end)
+        return self.latest(self._key == window.end)
 
     def save(self, record: Windowed) -> None:
         copied = {name: getattr(record, name) for name in self._table.c.keys() if hasattr(record, name)}  # noqa: SIM118
@@ -75,7 +72,7 @@ class NumberedRecords(_Records[Record]):
         return self._find()
 
     def get(self, number: int) -> Record | None:
-        return self._one(self._key == number) if 0 < number < 2**31 else None
+        return self.latest(self._key == number) if 0 < number < 2**31 else None
 
     def next_number(self) -> int:
         with self._database.transaction() as connection:
