@@ -1,7 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode
-DATA ?= data
 
 .PHONY: demo up test test-services lint bench lock schema
 
@@ -25,6 +24,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 bench: .venv/installed-dev
+	$(INSTALL) --constraint requirements.txt imbalanced-learn
 	$(BIN)/python -m benchmarks $(DATA)
 
 lock: $(BIN)/uv

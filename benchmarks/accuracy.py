@@ -1,6 +1,6 @@
 """Check real nights twice, as they were and with one column spoilt.
 
-    python benchmarks/accuracy.py DATA_FOLDER [--rivals textbook deepchecks] [--nights 30] [--seed 0]
+python -m benchmarks.accuracy DATA_FOLDER [--rivals textbook deepchecks] [--nights 30] [--seed 0]
 
 Each Parquet file in the folder is a table with a `ts` column, and perhaps a `label`, which is left out.
 noisy: untouched nights that alert (a few hold real events). caught: spoilt nights that alert.
@@ -14,7 +14,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from peers import PEERS, answers
+
+from benchmarks.peers import PEERS, answers
 
 REFERENCE_NIGHTS = 28
 LEAST_ROWS = 200

@@ -1,6 +1,6 @@
 """Time the linear ensemble against the plain scikit-learn loop, and a trained model on one row and on a million.
 
-    python benchmarks/ensemble.py [--rows 208000] [--columns 296]
+python -m benchmarks.ensemble [--rows 208000] [--columns 296]
 
 Times are CPU seconds on one thread. Compare the ratios, which come from one run.
 """
@@ -20,10 +20,10 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
-from tables import windows
 from threadpoolctl import threadpool_limits
 
 import driftline
+from benchmarks.tables import windows
 
 SEEDS, FOLDS = 10, 5
 

@@ -1,9 +1,9 @@
 """Train on the first 70% of each table and test on the last 10%: `driftline.train` against its rivals.
 
-    python benchmarks/models.py DATA_FOLDER [--tables kick elec2] [--split 0.7 0.2 0.1] [--seed 0]
+python -m benchmarks.models DATA_FOLDER [--tables kick elec2] [--split 0.7 0.2 0.1] [--seed 0]
 
 Each Parquet file in the folder is a table with a `ts` column and a 0/1 `label`. Rivals run with their default
-settings, on category codes and with medians in empty cells. Two of them need `pip install imbalanced-learn`.
+settings, on category codes and with medians in empty cells. Two of them are imbalanced-learn's.
 The last table is the original comparison: plain baseline against linear ensemble, with recall at a threshold of 0.5.
 """
 

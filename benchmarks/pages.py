@@ -1,6 +1,6 @@
 """How large and how slow the reports and pages are. Exits 1 if a target is missed.
 
-    python benchmarks/pages.py
+python -m benchmarks.pages
 
 The pages are served in this process from a temporary SQLite history, without Airflow's login.
 """

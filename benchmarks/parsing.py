@@ -1,6 +1,6 @@
 """How long a folder of monitor files takes to become DAGs, beyond Airflow's own import.
 
-python benchmarks/parsing.py [MONITORS]
+python -m benchmarks.parsing [MONITORS]
 """
 
 import os

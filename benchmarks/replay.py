@@ -1,6 +1,6 @@
 """The default retraining policy against never, always and an even schedule, and the label-free estimate's error.
 
-python benchmarks/replay.py DATA_FOLDER
+python -m benchmarks.replay DATA_FOLDER
 """
 
 import argparse

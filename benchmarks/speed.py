@@ -1,6 +1,6 @@
 """Time a check beside its rivals, in CPU seconds on one thread. Compare the ratios of one run, not seconds.
 
-python benchmarks/speed.py [--rivals deepchecks textbook] [--shapes small wide] [--parts checks startup]
+python -m benchmarks.speed [--rivals deepchecks textbook] [--shapes small wide] [--parts checks startup]
 """
 
 import argparse
@@ -13,11 +13,11 @@ import time
 from pathlib import Path
 
 import pandas as pd
-from peers import ENVIRONMENT, PEERS, answers, command
-from tables import MOVED, SHAPES, windows, with_times
 from threadpoolctl import threadpool_limits
 
 import driftline
+from benchmarks.peers import ENVIRONMENT, PEERS, answers, command
+from benchmarks.tables import MOVED, SHAPES, windows, with_times
 
 RIVALS = (*PEERS, "textbook")
 REPEATS = 5
