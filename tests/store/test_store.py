@@ -133,3 +133,15 @@ def test_a_database_that_goes_away_fails_clearly_and_the_retry_finishes(postgres
     assert (shop.champion, shop.history.models.all()) == (None, [])
     shop.night(12)
     assert (shop.champion, shop.told) == (1, ["promoted"])
+
+
+@pytest.mark.services
+def test_a_worker_that_falls_silent_in_a_write_does_not_hold_up_the_retry(postgres, monkeypatch):
+    url = postgres.create_database("silence")
+    silent, retry = Store(url).history("shop"), Store(url).history("shop")
+    with ThreadPoolExecutor() as pool, pytest.raises(StoreError):
+        monkeypatch.setattr("driftline.store.database.ABANDONED_AFTER", "1s")
+        with silent.locked():
+            monkeypatch.setattr("driftline.store.database.ABANDONED_AFTER", "5min")
+            pool.submit(retry.update_info, dag_id="retry").result(timeout=60)
+    assert retry.info().dag_id == "retry"

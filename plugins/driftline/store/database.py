@@ -14,6 +14,8 @@ from driftline.errors import ConfigError, StoreError
 from driftline.store.schema import REVISION, VERSION_TABLE
 
 _MIGRATION_LOCK = 0x64726966  # any number that no other program locks
+# A machine that dies closes no connection, and its locks would hold up the retry until TCP gives up, hours later.
+ABANDONED_AFTER = "5min"
 
 
 class Database:
@@ -44,6 +46,8 @@ class Database:
             return
         try:
             with self._engine.begin() as connection:
+                if not self._is_sqlite:
+                    connection.exec_driver_sql(f"SET LOCAL idle_in_transaction_session_timeout = '{ABANDONED_AFTER}'")
                 token = self._open.set(connection)
                 try:
                     yield connection
