@@ -6,7 +6,7 @@ import pytest
 
 from driftline.config.check import CheckOptions
 from driftline.drift import columns
-from tests.drift.shop import check, nights, on_days, orders
+from tests.drift.shop import check, nights, on_days, orders, some
 
 SET_ASIDE = {
     "row": (lambda f: np.arange(len(f)), columns.ID),
@@ -82,3 +82,38 @@ def test_any_dtype_is_compared(cast):
 def test_the_same_values_in_another_dtype_are_no_change(before, after):
     old, new = (orders(seed, 600)[["items"]] % 2 for seed in (0, 1))
     assert check(old.astype(before), new.astype(after)).status == "ok"
+
+
+@pytest.mark.parametrize("time_column", ["ts", None])
+@pytest.mark.parametrize("name", ["row", "token", "shipped", "note", "named", "tags"])
+def test_a_column_that_is_set_aside_is_broken_once_it_is_empty_or_gone(name, time_column):
+    frame = nights(range(15), rows=100).assign(**{name: SET_ASIDE[name][0]})
+    old, new = frame[:-100], frame[-100:]
+    for change, faulty in [
+        ("gone", new.drop(columns=name)),
+        ("emptied", new.assign(**{name: None})),
+        ("emptied", new.assign(**{name: ""})),
+        ("emptied", new.assign(**{name: new[name].mask(some(new, 0.5))})),
+    ]:
+        result = check(old, faulty, time_column=time_column, ignore="outside")
+        assert (result.status, result.drifting_features, result.culprits[0].change) == ("broken", [name], change)
+
+
+def test_an_emptied_entity_column_is_broken_and_an_ignored_column_or_label_is_not():
+    old, new = (orders(seed).assign(customer=range(1_500), y=1) for seed in (0, 1))
+    new = new.assign(customer=None, y=None).drop(columns="age")
+    result = check(old, new, entity_column="customer", label_column="y", ignore="age")
+    assert (result.status, result.drifting_features) == ("broken", ["customer"])
+
+
+def test_features_that_resemble_a_calendar_or_a_counter_are_compared():
+    frame = nights(range(28), rows=100)
+    days = (frame["ts"] - frame["ts"].min().normalize()).dt.days
+    frame = frame.assign(same_day_fee=some(frame, 0.03) * 5, interest=1.01 + days / 100)
+    assert list(columns.set_aside_reasons(frame, CheckOptions(time_column="ts"))) == ["ts"]
+
+
+@pytest.mark.parametrize("name", ["week_nights", "hours_per_week"])
+def test_a_stuck_count_is_not_taken_for_a_calendar_column(name):
+    old, new = (orders(seed).rename(columns={"items": name}) for seed in (0, 1))
+    assert check(old, new.assign(**{name: 0})).summary == f"`{name}` is stuck at 0."

@@ -96,3 +96,47 @@ def test_a_significant_but_trivial_shift_is_ok():
     result = check(orders(0, 20_000), orders(1, 20_000).eval("score = score + 0.2"))
     assert result.p_value < 0.01
     assert result.status == "ok"
+
+
+def waking(day, rest):
+    """From day 20 on, three columns vary: one gradually around its old value, two far from it."""
+    frame = night(day, rows=100)
+    wave = 1 + np.sin(np.linspace(0, 12, 100) + day) / 2
+    alive = {"flow": 5 * wave, "fee": frame["price"] / 1_000, "grade": np.resize([1, 2, 3, 99], 100)}
+    return frame.assign(**(alive if day >= 20 else dict.fromkeys(alive, rest)))
+
+
+@pytest.mark.parametrize("rest", [5, 0, -1, np.nan])
+def test_a_constant_or_empty_column_that_comes_alive_is_drift_at_once_and_never_broken(rest):
+    days = [waking(day, rest) for day in range(28)]
+    first, *later = (check(pd.concat(days[:day]), days[day]) for day in (20, 21, 23, 25, 27))
+    assert (first.status, set(first.drifting_features)) == ("drift", {"flow", "fee", "grade"})
+    assert all(result.status != "broken" for result in later)
+
+
+def test_a_placeholder_in_a_constant_column_is_broken():
+    new = orders(1).assign(fee=lambda f: np.where(some(f, 0.2), -999, 5))
+    assert check(orders(0).assign(fee=5), new).status == "broken"
+
+
+def test_a_daily_rate_is_not_stuck_after_thin_days():
+    def day(number, rows):
+        return night(number, rows).assign(rate=4 + number * 7 % 16 / 100).drop(columns="outside")
+
+    reference = pd.concat([day(number, 6) for number in range(16)])
+    assert check(reference, day(16, 400).assign(rate=4.075)).status != "broken"
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "status"), [(0.25, 0.65, "drift"), (0.25, 0.95, "broken"), (0.05, 0.4, "broken")]
+)
+def test_without_nights_an_optional_field_is_broken_only_when_most_of_it_goes(before, now, status):
+    old, new = orders(0), orders(1)
+    old["age"], new["age"] = old["age"].mask(some(old, before)), new["age"].mask(some(new, now))
+    assert check(old, new).status == status
+
+
+def test_a_change_of_many_columns_is_summed_up_by_their_number():
+    old, new = (pd.DataFrame(np.random.default_rng(seed).normal(size=(500, 30))) for seed in (0, 1))
+    new.iloc[:, :20] += 1
+    assert check(old, new).summary.startswith("20 of the 30 columns changed. For one, `")

@@ -26,6 +26,7 @@ _GLANCE = 1_000  # rows that suffice to type a column
 _DATE = re.compile(r"\s*(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d{4}-[01]\d$)(\D|$)")
 _ID_WORDS = {"id", "uuid", "guid", "key"}
 _CODE_WORDS = _ID_WORDS | {"code", "zip", "zipcode", "postcode"}
+_LABEL_WORDS = _CODE_WORDS | {"number", "num", "no", "nr", "index", "idx", "flag"}
 _CYCLES = {"weekday": 7, "dow": 7, "dayofweek": 7, "weekend": 2, "holiday": 2, "month": 12, "quarter": 4, "season": 4}
 _CYCLES |= {"day": 31, "week": 53, "weekofyear": 53, "dayofyear": 366, "doy": 366, "year": 3, "hour": 24}
 _DATE_NAMES = {
@@ -37,6 +38,7 @@ _DATE_NAMES = {
 class Typing:
     kinds: dict[Hashable, ColumnType]  # the columns to compare, of which the current window may lack some
     set_aside: dict[Hashable, str]
+    watched: list[Hashable]  # set aside, but not on request, so they must still be there and filled
 
 
 def set_aside_reasons(frame: pd.DataFrame, options: CheckOptions) -> dict[Hashable, str]:
@@ -57,7 +59,8 @@ def type_columns(reference: pd.DataFrame, current: pd.DataFrame, options: CheckO
         if times.notna().any():
             order = np.flatnonzero(times.notna())[times.dropna().argsort()]
             old, clock = old.take(order), _Clock(times[order])
-    typing = Typing({}, {name: why for name, why in declared.items() if name in old.columns or name in new.columns})
+    present = {name: why for name, why in declared.items() if name in old.columns or name in new.columns}
+    typing = Typing({}, present, [name for name in present if name == options.entity_column])
     tonight = dict(new.items())
     for name, cells in old.items():
         if name in declared:
@@ -73,6 +76,7 @@ def type_columns(reference: pd.DataFrame, current: pd.DataFrame, options: CheckO
         column = _Column(str(name), cells if len(cells) else other, other, clock if dense else None)
         if reason := column.reason_to_set_aside():
             typing.set_aside[name] = reason
+            typing.watched.append(name)
         else:
             typing.kinds[name] = column.kind
     return typing
@@ -104,7 +108,9 @@ class _Clock:
     def decides(self, codes: Array, hourly: bool) -> bool:
         """Whether rows of one day, or hour, share their value. A few may not, if the column is in another zone."""
         together = (np.diff(self.days) == 0) & (np.diff(self.hours) == 0 if hourly else True)
-        return bool((np.diff(codes)[together] != 0).sum() <= 0.1 * together.sum())
+        # Rows of a column that mostly holds one value agree by chance.
+        by_chance = 1 - np.square(np.bincount(codes + 1) / len(codes)).sum()
+        return bool((np.diff(codes)[together] != 0).sum() <= min(0.1, by_chance / 4) * together.sum())
 
 
 @dataclass
@@ -183,7 +189,10 @@ class _Column:
         if self.clock and np.ptp(self.clock.days) >= 1:
             half = len(self.filled) // 2
             lag = max(1, len(self.filled) // 50)  # rows of one moment come in any order
-            rising = (self.filled[lag:] >= self.filled[:-lag]).mean() > 0.995
+            steps = self.filled[lag:] - self.filled[:-lag]
+            # An interest rate, set once a day, may well rise for weeks.
+            daily_rate = not self.whole and len(values) <= len(np.unique(self.clock.days))
+            rising = (steps >= 0).mean() > 0.995 and (steps > 0).mean() > 0.25 and not daily_rate
             # Orders' numbers may overlap a little from day to day.
             apart = self.whole and (self.filled[:-half] < self.filled[half:]).all() and len(values) > half
             if rising or apart:
@@ -216,7 +225,10 @@ class _Column:
             return False
         if self.clock:
             return self.clock.decides(codes, hourly="hour" in self.words)
-        # With no clock to go by: a short cycle, of which the current window holds a value or two.
+        # With no clock to go by, the name must be plain: `week_number`, but not `week_nights` or `hours_per_week`.
+        if "per" in self.words or (self.measures and self.words[-1] not in {*_CYCLES, *_LABEL_WORDS}):
+            return False
+        # A short cycle, of which the current window holds a value or two.
         return len(values) <= cycle and len(factorize(self.tonight)[1]) <= 2 and (not self.measures or self.whole)
 
     def _covers_its_cycle(self) -> bool:

@@ -1,6 +1,6 @@
 """One comparison of a current window with a reference, from frames to a verdict."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,16 +11,19 @@ from driftline.config.check import CheckOptions
 from driftline.drift import charts
 from driftline.drift.adversarial import Adversary, Trial
 from driftline.drift.columns import type_columns
+from driftline.drift.guards import emptied
 from driftline.drift.inputs import LEAST_ROWS, validate
 from driftline.drift.nights import Nights, cut
+from driftline.drift.profile import Profile
 from driftline.drift.survey import Reading, survey
-from driftline.drift.table import EMPTY, Table, build
+from driftline.drift.table import EMPTY, Table, build, presence
 from driftline.drift.threshold import Threshold, by_chance, learn_threshold
 from driftline.drift.usual import Caution
 from driftline.results.check import Change, CheckResult, ColumnScore, Culprit, Status
 
 _MOST_PEELED = 10
 _MOST_CHARTED = 50
+_MANY = 10  # with more culprits than this, their number is the news
 
 
 def compare(
@@ -38,38 +41,50 @@ def compare(
     old, new = reference.take(np.concatenate(nights.reference)), current.take(nights.current)
     typing = type_columns(old, new, options)
     kinds = {name: kind for name, kind in typing.kinds.items() if name in new.columns}
+    absent = [name for name in (*typing.kinds, *typing.watched) if name not in new.columns]
     # A column that never held anything is no loss.
-    gone = [name for name in typing.kinds if name not in kinds and old[name].notna().any()]
-    empty = (
-        {name: "empty in the reference, and now absent" for name in typing.kinds if name not in {*kinds, *gone}}
-        if len(kinds) < len(typing.kinds)
-        else {}
-    )
+    empty = {name: "empty in the reference, and now absent" for name in absent if old[name].isna().all()}
     result = replace(
         result,
         set_aside=typing.set_aside | empty,
         new_columns=tuple(name for name in new.columns if name not in old.columns and name not in typing.set_aside),
     )
+    lost = [Culprit(name, Status.BROKEN, Change.GONE, f"`{name}` is gone") for name in absent if name not in empty]
     table = build(old, new, kinds, options.entity_column, [len(rows) for rows in nights.reference])
     comparable = not np.isnan(table.values).all()
-    if comparable:
-        # Measures of empty or constant columns come out as NaN, which every test reads as "nothing to say".
-        with np.errstate(all="ignore"):
-            result = _judge(result, table, nights, options, learned)
-    culprits = (*(Culprit(name, Status.BROKEN, Change.GONE, f"`{name}` is gone") for name in gone), *result.culprits)
-    if not comparable and not culprits:
+    caution = Caution.of(len(kinds), options.simultaneous_checks, len(nights.reference) if nights.starts else None)
+    # Measures of empty or constant columns come out as NaN, which every test reads as "nothing to say".
+    with np.errstate(all="ignore"):
+        if watched := [name for name in typing.watched if name in old.columns and name in new.columns]:
+            lost += _emptied(presence(old, new, watched, table), nights, caution)
+        if comparable:
+            result = _judge(result, table, nights, caution, options, learned)
+    if lost:
+        result = replace(result, status=Status.BROKEN, culprits=(*lost, *result.culprits))
+    elif not comparable:
         return replace(result, summary="No column can be compared: each is empty or was set aside.")
-    status = Status.BROKEN if gone else result.status
-    result = replace(result, status=status, culprits=culprits)
     return replace(result, summary=_summary(result))
 
 
+def _emptied(table: Table, nights: Nights, caution: Caution) -> Iterator[Culprit]:
+    """Of the columns that are set aside, only a fault is worth telling."""
+    signal = emptied(Profile(table, caution, timed=bool(nights.starts)))
+    for column in np.flatnonzero(signal.scores > 1).tolist():
+        if (finding := signal.explain(column)).broken:
+            course = charts.course(signal.measure, nights.starts, signal.course(column))
+            yield replace(finding.about(table.names[column]), course=course)
+
+
 def _judge(
-    result: CheckResult, table: Table, nights: Nights, options: CheckOptions, learned: Mapping[str, Any] | None
+    result: CheckResult,
+    table: Table,
+    nights: Nights,
+    caution: Caution,
+    options: CheckOptions,
+    learned: Mapping[str, Any] | None,
 ) -> CheckResult:
-    timed, automatic = bool(nights.starts), options.auc_threshold == "auto"
-    caution = Caution.of(len(table.names), options.simultaneous_checks, len(nights.reference) if timed else None)
-    readings = survey(table, caution, timed)
+    automatic = options.auc_threshold == "auto"
+    readings = survey(table, caution, timed=bool(nights.starts))
     steady = np.flatnonzero([reading.steady for reading in readings])
     columns = steady if automatic and len(steady) else np.arange(len(readings))
 
@@ -120,8 +135,7 @@ def _others(adversary: Adversary, trial: Trial, threshold: Threshold, flagged: l
 
 
 def _culprit(table: Table, column: int, reading: Reading, nights: Nights, charted: bool) -> Culprit:
-    name, finding = table.names[column], reading.finding
-    culprit = Culprit(name, finding.status, finding.change, f"`{name}` {finding.predicate}")
+    culprit = reading.finding.about(table.names[column])
     if not charted:
         return culprit
     course = charts.course(reading.signal.measure, nights.starts, reading.course)
@@ -153,5 +167,7 @@ def _summary(result: CheckResult) -> str:
     if not result.culprits:
         return f"The windows differ, with an AUC of {result.auc:.2f}, but no column stands out."
     more = len(result.culprits) - 1
+    if result.status is Status.DRIFT and more >= _MANY:
+        return f"{more + 1:,} of the {len(result.columns):,} columns changed. For one, {result.culprits[0].sentence}."
     others = "" if not more else "; 1 more column changed" if more == 1 else f"; {more:,} more columns changed"
     return f"{result.culprits[0].sentence}{others}."

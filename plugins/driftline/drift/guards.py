@@ -16,7 +16,7 @@ _NINES = np.array([*(10**digits - 1 for digits in range(2, 10)), HUGE], np.float
 
 def guards(profile: Profile) -> list[Signal]:
     """The most specific first."""
-    tests = (_retyped, _emptied, _stuck, _negated, _rescaled, _placeholder, _far_out, _shrunk, _piled_up)
+    tests = (_retyped, emptied, _stuck, _negated, _rescaled, _placeholder, _far_out, _shrunk, _piled_up)
     return [test(profile) for test in tests]
 
 
@@ -34,7 +34,7 @@ def _retyped(profile: Profile) -> Signal:
     return Signal(usual.rise, explain, "share of rows that are not numbers", lambda column: shares[:, column])
 
 
-def _emptied(profile: Profile) -> Signal:
+def emptied(profile: Profile) -> Signal:
     usual, shares = profile.emptiness, profile.empty_share
     worst = usual.highest(shares)
 
@@ -45,7 +45,10 @@ def _emptied(profile: Profile) -> Signal:
         if share == 1:
             broken = worst[column] < (0.5 if natural else 0.9)
         else:
-            broken = share - worst[column] >= 0.2 and (at_random or not natural)
+            # How often an optional field is filled depends on the rows' mix, and only nights show how far that swings.
+            optional = worst[column] > 0.15 and (not profile.timed or profile.caution.youth > 0.3)
+            least = max(0.2, optional * (1 - worst[column]) * 2 / 3)
+            broken = share - worst[column] >= least and (at_random or not natural)
         predicate = f"is empty in {rows(share)} {usually(share_of(usual.centre)[column])}"
         return Finding(Change.EMPTIED if share > worst[column] else Change.MOVED, predicate, broken)
 
@@ -59,7 +62,11 @@ def _stuck(profile: Profile) -> Signal:
     # A calm spell is a column resting at its commonest value, and no fault.
     ends = np.fmin.reduce(profile.percentiles[:-1, :, 0]), np.fmax.reduce(profile.percentiles[:-1, :, -1])
     familiar = ((value[:-1] == value[-1]) & (shares[:-1] >= 0.3)).any(axis=0)
-    unproven = (profile.caution.youth > 0.1) & ((value[-1] == ends[0]) | (value[-1] == ends[1]) | (worst > 0.35))
+    unproven = np.zeros(len(worst), bool)
+    if profile.caution.youth > 0.1:
+        # A rate that is set once a day varies in a night made of several thin days, but row after row repeats it.
+        stepwise = (np.diff(profile.table.values[:, : profile.table.split]) == 0).mean(axis=1) > 0.6
+        unproven = (value[-1] == ends[0]) | (value[-1] == ends[1]) | (worst > 0.35) | stepwise
     glimpsed = profile.timed & (profile.empty_share[-1] > 0.8)  # its few rows may all come from one reading
     resting = (profile.spells & (familiar | unproven)) | glimpsed
     chance = worst ** (0.25 / profile.filled_noise[-1])
@@ -87,7 +94,7 @@ def _negated(profile: Profile) -> Signal:
     )
     flipped = (turned[-1] > 0.5) & (points[-1, :, 1] * points[-1, :, -2] >= 0) & mirrored & (far | ~profile.spells)
     return Signal(
-        np.where(flipped & profile.table.is_number, 2 * profile.usual_share(turned, 0.5).rise, 0),
+        np.where(flipped & profile.has_range, 2 * profile.usual_share(turned, 0.5).rise, 0),
         lambda column: Finding(
             Change.RESCALED, "has changed its sign", bool(~profile.spells[column] | profile.steady[column])
         ),
@@ -116,7 +123,7 @@ def _rescaled(profile: Profile) -> Signal:
         natural = profile.bursts[column] or (doubtful and abs(growth[column]) < 1.6)
         return Finding(Change.RESCALED, predicate, broken=not natural)
 
-    scores = np.where(together & profile.table.is_number, usual.score, 0)
+    scores = np.where(together & profile.has_range, usual.score, 0)
     return Signal(scores, explain, "median", lambda column: profile.median[:, column])
 
 
@@ -128,7 +135,10 @@ def _placeholder(profile: Profile) -> Signal:
     unlikely = ~profile.spells & (quantile(profile.commonest[1][:-1], 0.5) < 0.1) & (low - lowest > (high - low) / 10)
     under = (np.isin(-lowest, _NINES) & (lowest < 2 * low)) | (np.isin(lowest, (0, -1)) & (lowest < low) & unlikely)
     over = np.isin(highest, _NINES) & (highest > 2 * high)
-    value = np.where(table.is_number, np.select([under, over], [lowest, highest], np.nan), np.nan)
+    # In a column that has just come alive, 99 is one new value among others.
+    alone = (np.diff(profile.percentiles[-1]) != 0).sum(axis=-1) <= 1
+    judged = profile.has_range | (table.is_number & alone)
+    value = np.where(judged, np.select([under, over], [lowest, highest], np.nan), np.nan)
     shares = np.zeros(profile.filled.shape)
     for column in np.flatnonzero(~np.isnan(value)):
         shares[:, column] = table.total(table.values[column] == value[column]) / profile.filled[:, column]
@@ -170,7 +180,7 @@ def _far_out(profile: Profile) -> Signal:
         predicate = f"is around {number(stray)} in {where}, far outside {_range(profile, column)}"
         return Finding(Change.OUT_OF_RANGE, predicate, broken)
 
-    scores = np.where(table.is_number, usual.rise, 0)
+    scores = np.where(profile.has_range, usual.rise, 0)
     return Signal(scores, explain, "share of rows far out of range", lambda column: shares[:, column])
 
 
@@ -189,7 +199,7 @@ def _shrunk(profile: Profile) -> Signal:
     # Values that come in spells, such as a temperature, pass close to zero on their way.
     ceiling = np.where(tiny[-1], sizes[-1], 0).max(axis=-1)[:, None]
     passing = profile.dominated | (profile.together(np.abs(profile.table.values) <= ceiling) & ~profile.steady)
-    scores = np.where(profile.table.is_number & (profile.span[0] >= 0) & ~passing, usual.rise, 0)
+    scores = np.where(profile.has_range & (profile.span[0] >= 0) & ~passing, usual.rise, 0)
     return Signal(scores, explain, "share of rows far too small", lambda column: shares[:, column])
 
 

@@ -72,6 +72,19 @@ class Profile:
         return (quantile(shares, 0.6) >= 0.7) & (quantile(top, 0.6) >= 0.65) & ~come_alive
 
     @cached_property
+    def resting(self) -> Array:
+        """The one value that a column held on every night, up to the last few. NaN for all other columns."""
+        nights = len(self.table.nights) - 1
+        early = self.table.values[:, : self.table.bounds[nights - min(INCIDENT_NIGHTS, nights // 2)]]
+        low, high = np.fmin.reduce(early, axis=1), np.fmax.reduce(early, axis=1)
+        return np.where(low == high, low, np.nan)
+
+    @cached_property
+    def has_range(self) -> Array:
+        """The number columns that have varied for long enough to have a usual size."""
+        return self.table.is_number & np.isnan(self.resting)
+
+    @cached_property
     def standardized(self) -> Array:
         """(columns, rows), with mean 0 and variance 1 within each night, outliers pulled in, and 0 where empty."""
         result = np.empty_like(self.table.values)

@@ -1,11 +1,11 @@
-"""Tests for a number column that moved: its level, its spread, its precision."""
+"""Tests for a number column that moved: its level, its spread, its precision, or at all."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from driftline.drift.profile import LEAST_SHIFT, Profile
-from driftline.drift.signals import Finding, Signal, numbers
+from driftline.drift.signals import Finding, Signal, number, numbers
 from driftline.drift.usual import learn, quantile
 from driftline.results.check import Change
 
@@ -13,6 +13,28 @@ from driftline.results.check import Change
 def shifts(profile: Profile) -> list[Signal]:
     """The most specific first."""
     return [test(profile) for test in (_level, _spread, _rounded)]
+
+
+def come_alive(profile: Profile) -> Signal:
+    """A constant column has left its value, though it may still centre on it."""
+    table, resting = profile.table, profile.resting
+    columns, shares = np.flatnonzero(~np.isnan(resting) & table.is_number), np.zeros(profile.filled.shape)
+    if len(columns):
+        off = np.abs(table.values[columns] - resting[columns, None]) > 0
+        shares[:, columns] = table.total(off) / profile.filled[:, columns]
+    # A dry spell does not make rainfall a constant, least of all a short one.
+    least = profile.least_share(shares, np.where(profile.spells, 0.8 if profile.caution.youth else 0.3, 0.05))
+    first_night = np.fmax.reduce(shares[:-1]) < shares[-1] / 4
+
+    def explain(column: int) -> Finding:
+        was, (low, high) = float(resting[column]), profile.percentiles[-1, column, [0, -1]]
+        if low == high:
+            return Finding(Change.MOVED, "was constant at {}, and is now {}".format(*numbers(was, low)))
+        span = " to ".join(numbers(low, high))
+        return Finding(Change.MOVED, f"has come alive: it was constant at {number(was)}, and now runs from {span}")
+
+    scores = np.where(first_night, profile.usual_share(shares, least, 0).rise.clip(0, 2), 0)
+    return Signal(scores, explain, "share of rows with another value", lambda column: shares[:, column])
 
 
 def _level(profile: Profile) -> Signal:

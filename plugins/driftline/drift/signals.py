@@ -1,13 +1,13 @@
 """What a test of the columns reports, and the words that it uses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from math import log10
 
 import numpy as np
 
 from driftline.drift.values import Array
-from driftline.results.check import Change, Status
+from driftline.results.check import Change, Culprit, Status
 
 
 @dataclass(frozen=True)
@@ -17,9 +17,9 @@ class Finding:
     broken: bool = False
     routine: bool = False  # the column does this every night, only less
 
-    @property
-    def status(self) -> Status:
-        return Status.BROKEN if self.broken else Status.DRIFT
+    def about(self, column: Hashable) -> Culprit:
+        status = Status.BROKEN if self.broken else Status.DRIFT
+        return Culprit(column, status, self.change, f"`{column}` {self.predicate}")
 
 
 @dataclass(frozen=True)

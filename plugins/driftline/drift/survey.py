@@ -10,7 +10,7 @@ from driftline.drift.categories import mix, new_values
 from driftline.drift.guards import guards
 from driftline.drift.profile import Profile
 from driftline.drift.relations import out_of_order, untied
-from driftline.drift.shifts import shifts
+from driftline.drift.shifts import come_alive, shifts
 from driftline.drift.signals import Finding, Signal
 from driftline.drift.table import Table
 from driftline.drift.usual import Caution
@@ -65,13 +65,14 @@ def _read(profile: Profile) -> Iterator[Reading]:
     faults = guards(profile)
     faulty = np.max([signal.scores for signal in faults], axis=0) > 1
     changes = [new_values(profile), out_of_order(profile), untied(profile, faulty), mix(profile), *shifts(profile)]
-    signals = [*faults, *changes]
+    alive = come_alive(profile)
+    signals = [*faults, alive, *changes]
     scores = np.nan_to_num([signal.scores for signal in signals], posinf=0)
     for column, own in enumerate(scores.T):
         flagging = [signal for signal, score in zip(signals, own, strict=True) if score > 1]
         broken = (signal for signal in flagging if signal.explain(column).broken)
         # The most specific test, unless it saw only the edge of something that another saw plainly.
-        plain = (signal for signal in flagging if signal.scores[column] >= own.max() / 2)
+        plain = (signal for signal in flagging if signal.scores[column] >= own.max() / 2 or signal is alive)
         nearest = max(changes, key=lambda signal: signal.scores[column])
         signal = next(broken, None) or next(plain, nearest)
         yield Reading(float(own.max()), bool(profile.steady[column]), signal, column)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from driftline.config.fields import ColumnType
-from driftline.drift.values import HUGE, Array, as_labels, as_numbers, holds_numbers
+from driftline.drift.values import HUGE, Array, as_labels, as_numbers, holds_numbers, stray_text
 
 BINS = 32
 EMPTY = BINS - 1  # the bin of empty cells
@@ -98,7 +98,7 @@ def build(
             continue
         values[column] = np.concatenate([as_numbers(cells) for cells in pair]).clip(-HUGE, HUGE)
         if not all(map(holds_numbers, pair)):
-            unread[column] = np.isnan(values[column]) & np.concatenate([_filled(cells) for cells in pair])
+            unread[column] = np.concatenate([stray_text(cells) for cells in pair])
     entities = None
     if entity_column is not None:
         codes = as_labels(old_columns[entity_column], new_columns[entity_column])[0]
@@ -107,8 +107,14 @@ def build(
     return Table(list(kinds), labels, values, unread, bounds, entities)
 
 
-def _filled(cells: pd.Series) -> Array:
-    return (cells.notna() & ~cells.astype(str).str.strip().str.lower().isin(["", "nan"])).to_numpy(bool)
+def presence(old: pd.DataFrame, new: pd.DataFrame, names: list[Hashable], rows: Table) -> Table:
+    """More columns for the same `rows`, which tell only where a cell is empty. A blank id or note is, too."""
+
+    def empty(cells: pd.Series) -> Array:
+        return (cells.isna() | cells.isin([""]) if cells.dtype.kind in "OU" else cells.isna()).to_numpy(bool)
+
+    gaps = [np.concatenate([empty(old[name]), empty(new[name])]) for name in names]
+    return Table(names, {}, np.where(gaps, np.float32(np.nan), np.float32(0)), {}, rows.bounds, rows.entities)
 
 
 def _quantile_bins(values: Array, empty: Array) -> Array:

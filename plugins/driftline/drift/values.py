@@ -1,6 +1,7 @@
 """Read a column of any dtype as numbers, as labels or as times."""
 
 from decimal import Decimal
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,10 @@ Array = NDArray[Any]
 
 HUGE = 1e30
 """Stands in for infinity, so that sums stay finite."""
+
+# "NA" and "None" are missing among numbers, but in text they may be Namibia or a choice.
+NO_TEXT = ("", "NULL", "null", "N/A", "n/a", "#N/A", r"\N")
+NO_NUMBER = (*NO_TEXT, "Null", "NA", "na", "<NA>", "NaN", "nan", "NAN", "NaT", "None", "none", "-", ".", "?")
 
 
 def holds_numbers(column: pd.Series) -> bool:
@@ -38,6 +43,16 @@ def as_numbers(column: pd.Series) -> Array:
         return column.to_numpy(dtype=float, na_value=np.nan)
     codes, values = factorize(column)
     return np.array([*map(_number, values), np.nan])[codes]
+
+
+def stray_text(column: pd.Series) -> Array:
+    """Marks the cells that are neither a number nor a usual spelling of an empty cell."""
+    if holds_numbers(column):
+        return np.zeros(len(column), bool)
+    codes, values = factorize(column)
+    return np.array([*(isnan(_number(value)) and str(value).strip() not in NO_NUMBER for value in values), False])[
+        codes
+    ]
 
 
 def _number(value: Any) -> float:
