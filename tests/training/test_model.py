@@ -64,7 +64,7 @@ def test_an_empty_cell_in_a_column_that_had_none_is_a_typical_value():
     assert empty > 2 * least
 
 
-@pytest.mark.parametrize("cell", [None, np.inf, 1e300, "never seen"])
+@pytest.mark.parametrize("cell", [None, np.inf, 1e300, "N/A"])
 def test_odd_cells_still_get_a_probability(model, cell):
     probabilities = model.predict_proba(pd.DataFrame(dict.fromkeys(NEW, (cell,))))
     assert 0 < probabilities[0, 1] == pytest.approx(1 - probabilities[0, 0])
@@ -126,3 +126,18 @@ def test_a_wrong_path_is_named(model, tmp_path):
         load_model(tmp_path / "absent")
     with pytest.raises(ModelError, match="Cannot write"):
         model.save(tmp_path)
+
+
+@pytest.mark.parametrize("cell", ["unknown", "1,5", "12 EUR", pd.Timestamp("2024-03-04")])
+def test_text_in_a_number_column_is_refused(model, cell):
+    rows = NEW.astype({"amount": object})
+    rows.loc[rows.index[7], "amount"] = cell
+    with pytest.raises(DataError, match=f"'amount' holds text .* in 1 of 200 rows, such as '{cell}'"):
+        model.predict_proba(rows)
+
+
+@pytest.mark.parametrize("empty", ["", " ", "NULL", "n/a", "NaN", "None", None])
+def test_numbers_and_empty_cells_written_as_text_score_as_themselves(model, empty):
+    gaps = np.arange(len(NEW)) % 3 == 0
+    written = NEW.assign(amount=NEW["amount"].map(" {!r}".format).mask(gaps, empty))
+    assert (model.predict_proba(written) == model.predict_proba(NEW.assign(amount=NEW["amount"].mask(gaps)))).all()

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import logit
 
-from driftline.drift.values import HUGE, as_numbers, factorize, label
+from driftline.drift.values import HUGE, as_numbers, factorize, label, stray_text
 from driftline.errors import DataError
 from driftline.training.arrays import Flags, Floats, Matrix
 
@@ -119,6 +119,16 @@ def select(features: Sequence[Feature], frame: pd.DataFrame) -> list[pd.Series]:
         if isinstance(cells, pd.DataFrame):
             raise DataError(f"Several columns are named {feature.column!r}. Give each its own name")
     return columns
+
+
+def refuse_text(features: Sequence[Feature], columns: Sequence[pd.Series]) -> None:
+    for feature, cells in zip(features, columns, strict=True):
+        if isinstance(feature, Number) and (stray := stray_text(cells)).any():
+            raise DataError(
+                f"The column {feature.column!r} holds text that is not a number in {stray.sum():,} of {len(cells):,} "
+                f"rows, such as {str(cells[stray].iloc[0])[:40]!r}. The model learned it as numbers. "
+                "Write those cells like 1234.5, or leave them empty"
+            )
 
 
 def _fit_number(cells: pd.Series) -> Number:

@@ -21,7 +21,7 @@ from driftline.errors import ModelError
 from driftline.results.training import TrainingSummary
 from driftline.training.arrays import Floats, chunks
 from driftline.training.calibration import Calibration
-from driftline.training.features import Feature, encode_cells, select, sources
+from driftline.training.features import Feature, encode_cells, refuse_text, select, sources
 from driftline.training.scorers import Member
 
 FORMAT = "driftline-model"
@@ -80,6 +80,7 @@ class Model:
     def predict_proba(self, frame: pd.DataFrame, threads: int = 1) -> Floats:
         """Calibrated probabilities of the negative and the positive class, shape (rows, 2)."""
         columns = select(self.features, frame)
+        refuse_text(self.features, columns)
         probabilities = np.empty((len(frame), 2))
         for part in chunks(len(frame), len(columns), _CELLS_AT_ONCE):
             whole = part.start == 0 and part.stop >= len(frame)
