@@ -70,6 +70,7 @@ def test_a_file_saved_another_way_gives_the_clean_frame(saved, way):
         ("cp1252", ["España", "café", "5 €"]),
         ("cp1252", ["Ålesund", "Tromsø", "it\u2019s"]),
         ("cp1251", ["Москва", "Казань", "Новосибирск"]),
+        ("cp1253", ["Αθήνα", "Θεσσαλονίκη", "Ηράκλειο"]),
         ("cp932", ["東京", "さいたま", "大阪"]),
     ],
 )
@@ -208,3 +209,13 @@ def test_reading_a_file_does_not_import_sqlalchemy(tmp_path):
     modules = subprocess.check_output([sys.executable, "-c", code, write(tmp_path / "a.csv", CLEAN)], text=True).split()
     assert "pandas" in modules
     assert "sqlalchemy" not in modules
+
+
+@pytest.mark.parametrize("separator", [";", "\t"])
+def test_decimal_commas_under_a_title_with_a_comma_are_no_separator(saved, separator):
+    text = f"Orders, January\n\nprice{separator}items\n" + "".join(f"{n},5{separator}2\n" for n in range(1, 41))
+    assert saved(text).to_dict("list") == {"price": [n + 0.5 for n in range(1, 41)], "items": [2] * 40}
+
+
+def test_a_header_in_words_matches_a_name_with_underscores(saved):
+    assert list(saved("Ordered At,n\n2026-01-13,1\n", time_column="ordered_at")) == ["ordered_at", "n"]

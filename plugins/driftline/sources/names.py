@@ -1,4 +1,4 @@
-"""Matches column names that differ only in letter case or spaces."""
+"""Matches column names that differ only in letter case, spaces or underscores."""
 
 import unicodedata
 from collections import Counter
@@ -11,7 +11,7 @@ from driftline.errors import DataError
 
 
 def match_columns(frame: pd.DataFrame, wanted: Sequence[str]) -> pd.DataFrame:
-    """Rename the columns that differ from a wanted name only in letter case or spaces, where that is unambiguous."""
+    """Rename the columns that differ from a wanted name only in such ways, where that is unambiguous."""
     renames = {own: name for name, own in match_names(frame.columns, wanted).items() if own != name}
     return frame.rename(columns=renames) if renames else frame
 
@@ -51,6 +51,8 @@ def refuse_repeats(names: Iterable[str], place: str) -> None:
 
 
 def _by_fold(names: Iterable[str]) -> dict[str, str]:
-    folds = [("".join(unicodedata.normalize("NFKC", str(name)).casefold().split()), name) for name in names]
+    folds = [
+        ("".join(unicodedata.normalize("NFKC", str(name)).casefold().replace("_", " ").split()), name) for name in names
+    ]
     counts = Counter(fold for fold, _ in folds)
     return {fold: name for fold, name in folds if counts[fold] == 1}

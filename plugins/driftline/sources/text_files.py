@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
+from driftline.drift.values import NO_NUMBER
 from driftline.errors import DataError
 from driftline.sources.base import refuse_too_wide
 from driftline.sources.text_layout import NUMBER, Layout, Opener, find_layout, open_text, read_head
-from driftline.sources.text_types import NO_NUMBER
 from driftline.sources.values import from_python, with_iso_times
 
 _PIECE_BYTES = 16 * 2**20

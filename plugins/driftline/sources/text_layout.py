@@ -19,7 +19,20 @@ Opener = Callable[[], IO[bytes]]
 
 _LONGEST_LINE = 2**24
 _HEAD_LINES = 60
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+_SAMPLE = 2**15  # characters that suffice to find the separator
+_ENCODINGS = [
+    "utf_16",
+    "utf_16_le",
+    "utf_32",
+    "cp1252",
+    "cp1251",
+    "cp1253",
+    "cp1255",
+    "cp1256",
+    "cp932",
+    "gb18030",
+    "cp949",
+]
 NUMBER = re.compile(r"-?\d[\d.,]*")
 _DATA = re.compile(r"-?\d+[.,]\d+|\d+[-/.]\d+[-/.]\d+([ T]\d.*)?")
 
@@ -107,8 +120,8 @@ def _find_header(rows: list[_Row]) -> int:
 
 
 def _find_separator(head: list[str]) -> str:
-    def score(separator: str) -> tuple[int, int]:
-        widths = [len(row) for row in csv.reader(head, delimiter=separator, skipinitialspace=True) if len(row) > 1]
-        return max(((widths.count(width), width) for width in set(widths)), default=(0, 0))
+    from clevercsv import Detector  # slow to import, and only CSV files need it
 
-    return max(",;\t|", key=score)
+    sample = "".join(head)[:_SAMPLE].replace("\0", "")
+    dialect = Detector().detect(sample, delimiters=list(",;\t|"))
+    return (dialect and dialect.delimiter) or ","

@@ -10,13 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from driftline.config.source import SourceConfig
+from driftline.drift.values import NO_NUMBER, NO_TEXT
 from driftline.errors import DataError
 from driftline.sources.times import DAY_FIRST, MONTH_FIRST, Clock, UnreadableTimeError
 from driftline.sources.values import Column, try_cast
-
-# "NA" and "None" are missing among numbers, but in text they may be Namibia or a choice.
-NO_TEXT = ("", "NULL", "null", "N/A", "n/a", "#N/A", r"\N")
-NO_NUMBER = (*NO_TEXT, "Null", "NA", "na", "<NA>", "NaN", "nan", "NAN", "NaT", "None", "none", "-", ".", "?")
 
 _PIECES_OF_EVIDENCE = 100
 _HEAD = 12
