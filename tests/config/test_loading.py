@@ -91,3 +91,13 @@ def test_a_wrong_file_leaves_the_others_standing(tmp_path):
     assert "time_column: is missing" in str(errors[tmp_path / "b.yml"])
     assert "already called" in str(errors[tmp_path / "c.yaml"])
     assert len(errors) == 2
+
+
+def test_no_break_spaces_from_a_web_page_read_as_spaces(load):
+    text = BASE + "alerts:\n  - email: a@example.com\n"
+    assert load(text.replace(" ", "\xa0")) == load(text)
+
+
+def test_a_code_fence_is_named(load):
+    with pytest.raises(ConfigError, match="Remove the ``` lines"):
+        load(f"```yaml\n{BASE}```\n")

@@ -1,5 +1,6 @@
 """Reads a monitor file's YAML into plain text values, and remembers where each key stands."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,9 @@ from driftline.errors import ConfigError
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 10
 MAX_VALUES = 100_000  # after aliases are expanded
+
+# Text copied from a web page has no-break spaces, which YAML takes for letters.
+_LAYOUT_SPACES = re.compile(r"^[ \xa0-]+|:\xa0+", re.MULTILINE)
 
 Location = tuple[str | int, ...]
 
@@ -32,12 +36,15 @@ class Document:
         if len(data) > MAX_BYTES:
             raise ConfigError(f"{self.path}: is larger than {MAX_BYTES:,} bytes, the limit for a monitor file")
         text = str(from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best() or "")
+        text = _LAYOUT_SPACES.sub(lambda spaces: spaces[0].replace("\xa0", " "), text)
         try:
             self._refuse_deep_nesting(text)
             root = yaml.compose(text, Loader=yaml.CBaseLoader)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             advice = "Indent with spaces, and put quotes around a value that starts with * or @ or holds ': '"
+            if text.lstrip().startswith("```"):
+                advice = "Remove the ``` lines around the settings"
             raise ConfigError(f"{self.path}, line {line}: not valid YAML: {error.problem}. {advice}") from None
         except yaml.YAMLError:
             raise ConfigError(f"{self.path}: holds control characters. Save it as plain text") from None
