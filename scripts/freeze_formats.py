@@ -5,8 +5,10 @@ python -m scripts.freeze_formats VERSION
 
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import driftline
 from driftline.config.loading import load_monitor
@@ -43,9 +45,11 @@ fail_on_alert: false
 seed: 0
 """
 
-folder = Path(__file__).parents[1] / "tests" / "formats" / sys.argv[1]
-folder.mkdir(parents=True)  # a release's fixtures are never rewritten
-os.chdir(folder)
+archive = Path(__file__).parents[1] / "tests" / "formats" / f"{sys.argv[1]}.zip"
+if archive.exists():
+    sys.exit(f"{archive} exists, and a release's fixtures are never rewritten")
+folder = TemporaryDirectory()
+os.chdir(folder.name)
 table = changed(orders(12, rows_a_day=200, new_world_from=6), "price", lambda price: price * 100, 9)
 table.to_parquet("orders.parquet")
 Path("orders.yaml").write_text(MONITOR)
@@ -61,6 +65,7 @@ with Store("sqlite:///home/history.db", "home/artifacts") as store:
     actions.accept(job.history, ["price"], "release")
     actions.rollback(job.history, 1, "release")
 
-model = driftline.train(table[on_days(table, 0, 3)], "ts", "label", candidates=["blend"])
-model.save("blend.model")
+model = driftline.train(table[on_days(table, 0, 3)], "ts", "label", candidates=["recent"])
+model.save("trees_and_linear.model")
 Path("scores.json").write_text(json.dumps(model.predict_proba(table[:20])[:, 1].tolist()))
+shutil.make_archive(str(archive.with_suffix("")), "zip")

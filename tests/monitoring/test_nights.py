@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,7 @@ from driftline.errors import ConfigError, DataError
 from driftline.monitoring import actions
 from driftline.monitoring.checking import data_has_arrived
 from driftline.monitoring.night import severity_of
+from driftline.monitoring.references import Past
 from driftline.monitoring.reporting import write_check_report
 from driftline.results.check import ROW_COUNT, Change, Status
 from driftline.results.history import Flag
@@ -47,6 +50,21 @@ def test_a_pinned_reference_never_settles():
     reference = {"start": "2026-01-01", "end": "2026-01-20"}
     shop = Shop(changed(TABLE, "age", lambda age: age + 10, 22), reference=reference)
     assert statuses([shop.night(22), shop.night(58)]) == ["ok", "drift"]
+
+
+def test_a_pinned_reference_holds_no_later_rows_and_follows_a_repair():
+    shop = Shop(in_cents(12, 13), reference={"start": "2026-01-01", "end": "2026-01-15"})
+    assert statuses([shop.night(13), shop.night(20)]) == ["broken", "ok"]
+    assert shop.history.artifacts.check(shop.window(13)).reference.rows == 12 * 300
+    shop.frame = TABLE
+    shop.night(13)
+    assert Past(shop.job, shop.window(21)).references(TABLE)[0]["price"].max() < 200
+    assert Shop(TABLE, name="early", reference={"start": "2026-02-01", "end": "2026-02-09"}).night(9).rows == 300
+
+
+def test_rows_without_a_time_are_mentioned_in_the_report():
+    shop = Shop(TABLE.assign(ts=TABLE["ts"].mask(TABLE.index < 7)))
+    assert "7 rows of the source have none" in Path(write_check_report(shop.history, shop.night(31).window)).read_text()
 
 
 def test_broken_rows_never_become_the_usual():

@@ -46,6 +46,11 @@ def test_a_replay_touches_neither_the_live_history_nor_its_input(driftline_home)
     pd.testing.assert_frame_equal(frame, before)
 
 
+def test_a_day_that_the_data_stops_in_is_not_called_broken():
+    run = driftline.replay(TABLE[TABLE["ts"] < day(60.1)].drop(columns="label"), "ts", start=day(58))
+    assert list(run.nights["status"]) == ["ok", "ok"]
+
+
 def test_a_start_outside_the_data_is_explained():
     with pytest.raises(ConfigError, match="The data runs from 2026-01-01 to 2026-05-20"):
         driftline.replay(TABLE, "ts", start="2027-01-01")

@@ -1,6 +1,5 @@
 """Did something happen in this window? The first of a night's two questions."""
 
-import logging
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
@@ -14,8 +13,6 @@ from driftline.monitoring.samples import keep_sample
 from driftline.monitoring.volume import usual_volume, volume_fault
 from driftline.results.check import Change, CheckResult, Culprit, Status
 from driftline.results.history import Window
-
-log = logging.getLogger(__name__)
 
 CURRENT_ROWS, CURRENT_CELLS = 50_000, 10_000_000
 MAX_SEGMENTS = 200
@@ -46,8 +43,6 @@ def check_window(job: Job, window: Window, segment: str | None = None, simultane
     """Check the whole table or one segment, as one of so many `simultaneous` checks, and store the result."""
     job.require_columns()
     rows = job.read(window, job.row_limit(CURRENT_ROWS, CURRENT_CELLS), segment=segment)
-    if rows.untimed:
-        log.warning("%d rows have no %s, and so belong to no window", rows.untimed, job.monitor.time_column)
     keep_sample(job, window, segment, rows)
     past = Past(job, window, segment)
     result = compare_with(past, rows.frame, window, simultaneous)
@@ -55,6 +50,9 @@ def check_window(job: Job, window: Window, segment: str | None = None, simultane
     if fault := volume_fault(window, rows.frame, rows.total, past.counts()):
         result = replace(result, status=Status.BROKEN, summary=f"{fault.sentence}.")
         culprits.insert(0, fault)
+    if rows.untimed:
+        remark = f"the time column; {rows.untimed:,} rows of the source have none, and so belong to no window"
+        result = replace(result, set_aside={**result.set_aside, job.monitor.time_column: remark})
     current = replace(result.current, rows=rows.total)
     result = replace(result, culprits=_with_dependence(past, culprits), current=current)
     job.history.artifacts.save_check(window, segment, result)

@@ -53,7 +53,7 @@ def decide(past: Past, night: Night, due: DueLabels | None) -> Decision:
         expected = since + nights_needed * monitor.calendar.length + monitor.label_delay
         until = max(expected, night.window.end + monitor.calendar.length)
         return Decision(False, f"{cause} Waiting for labels until {until:%Y-%m-%d}: {known:,} of {needed:,}.", since)
-    return Decision(True, cause, since)
+    return Decision(True, cause if monitor.trains else f"{cause} The signal goes to your own DAGs, if any.", since)
 
 
 def _causes(past: Past, night: Night, learned_until: datetime | None) -> Iterator[Cause]:

@@ -43,9 +43,11 @@ class Past:
 
     @cached_property
     def pinned(self) -> Window | None:
-        monitor = self.job.monitor
-        start, end = monitor.reference.start, monitor.reference.end
-        return Window(monitor.calendar.moment(start), monitor.calendar.moment(end)) if start and end else None
+        """The pinned dates, as far as they lie before this night."""
+        pin, calendar = self.job.monitor.reference, self.job.monitor.calendar
+        if pin.start is None or pin.end is None:
+            return None
+        return Window(*(min(calendar.moment(bound), self.window.start) for bound in (pin.start, pin.end)))
 
     @cached_property
     def volume_windows(self) -> list[Window]:
@@ -69,8 +71,11 @@ class Past:
         job, monitor = self.job, self.job.monitor
         recent = samples_of(job, self.trailing, self.segment)
         if self.pinned:
-            pinned = sample_of(job, self.pinned, self.segment, scale=monitor.reference.windows)
-            main, begins = job.outside(stack([pinned], current), self.broken), self.pinned.start
+            broken = list(filter(self.pinned.overlaps, self.broken))
+            pinned = sample_of(
+                job, self.pinned, self.segment, scale=monitor.reference.windows, state=str([old.key for old in broken])
+            )
+            main, begins = job.outside(stack([pinned], current), broken), self.pinned.start
         else:
             main, begins = stack(recent, current), recent[0].window.start if recent else self.window.start
         main = main.drop(columns=list(self.journal.retired), errors="ignore")

@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime
 
 from driftline.config.windows import DAY
 from driftline.errors import ConfigError, DataError, TooLittleDataError
+from driftline.monitoring.checking import data_has_arrived
 from driftline.monitoring.incidents import find_incidents
 from driftline.monitoring.job import Job
 from driftline.monitoring.journal import Journal
@@ -72,7 +73,9 @@ def _windows(job: Job, start: Moment | None, end: Moment | None) -> list[Window]
         windows.append(window)
         if len(windows) > MAX_NIGHTS:
             raise ConfigError(f"That is more than {MAX_NIGHTS:,} nights to replay. Give a start and an end")
-    if len(windows) == 1 or windows[0].end <= first:
+    if windows[-1].end > last and not data_has_arrived(job, windows[-1]):
+        windows.pop()
+    if len(windows) <= 1 or windows[0].end <= first:
         raise ConfigError(
             f"The data runs from {first:%Y-%m-%d} to {last:%Y-%m-%d}. "
             "Choose a start that leaves rows before it, and at least one whole window between it and the end"

@@ -22,27 +22,23 @@ class Sample:
     total: int
 
 
-def keep_sample(job: Job, window: Window, segment: str | None, rows: Rows, limit: int | None = None) -> Sample:
-    frame = thinned(rows.frame, limit or job.row_limit(SAMPLE_ROWS, SAMPLE_CELLS), job.monitor.seed)
-    stored = frame.copy(deep=False)
-    stored.attrs = {"total": rows.total}
-    job.history.artifacts.save_sample(window, _origin(job, window, segment), stored.to_parquet(index=False))
-    job.memo[window, segment] = sample = Sample(window, frame, rows.total)
-    return sample
+def keep_sample(job: Job, window: Window, segment: str | None, rows: Rows) -> None:
+    frame = thinned(rows.frame, job.row_limit(SAMPLE_ROWS, SAMPLE_CELLS), job.monitor.seed)
+    _keep(job, Sample(window, frame, rows.total), _origin(job, window, segment))
 
 
-def sample_of(job: Job, window: Window, segment: str | None = None, *, scale: int = 1) -> Sample:
-    """`scale` is the number of ordinary samples that this one stands in for."""
-    if (window, segment) in job.memo:
-        return job.memo[window, segment]
-    if data := job.history.artifacts.sample(window, _origin(job, window, segment)):
+def sample_of(job: Job, window: Window, segment: str | None = None, *, scale: int = 1, state: str = "") -> Sample:
+    """`scale` is the number of ordinary samples that this one stands in for. A new `state` has it read again."""
+    origin = _origin(job, window, segment) + state
+    if (window, origin) in job.memo:
+        return job.memo[window, origin]
+    if data := job.history.artifacts.sample(window, origin):
         frame = pd.read_parquet(BytesIO(data))
         total, frame.attrs = frame.attrs["total"], {}
         if total:  # rows may since have come to an empty window
-            job.memo[window, segment] = sample = Sample(window, frame, total)
-            return sample
-    limit = job.row_limit(SAMPLE_ROWS, SAMPLE_CELLS) * scale
-    return keep_sample(job, window, segment, job.read(window, limit, segment=segment), limit)
+            return job.memo.setdefault((window, origin), Sample(window, frame, total))
+    rows = job.read(window, job.row_limit(SAMPLE_ROWS, SAMPLE_CELLS) * scale, segment=segment)
+    return _keep(job, Sample(window, rows.frame, rows.total), origin)
 
 
 def trailing_windows(job: Job, window: Window, broken: Sequence[Window], count: int) -> list[Window]:
@@ -67,6 +63,14 @@ def prune_samples(job: Job, keep: Sequence[Window]) -> None:
     job.history.artifacts.prune_samples({window.key for window in keep})
     for key in [key for key, value in job.memo.items() if isinstance(value, Sample) and value.window not in keep]:
         del job.memo[key]
+
+
+def _keep(job: Job, sample: Sample, origin: str) -> Sample:
+    stored = sample.frame.copy(deep=False)
+    stored.attrs = {"total": sample.total}
+    job.history.artifacts.save_sample(sample.window, origin, stored.to_parquet(index=False))
+    job.memo[sample.window, origin] = sample
+    return sample
 
 
 def _origin(job: Job, window: Window, segment: str | None) -> str:
