@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 from io import StringIO
 from pathlib import Path
 
@@ -102,6 +103,19 @@ def test_init_checks_a_thin_table_weekly(driftline):
     orders(40, rows_a_day=50).to_parquet("thin.parquet")
     driftline("init thin.parquet")
     assert "schedule: 0 2 * * MON" in Path("include/monitors/thin.yaml").read_text()
+
+
+def test_init_names_what_it_had_to_assume(driftline):
+    TABLE.to_parquet("t.parquet")
+    keys = ("`timezone`", "`label_delay`", "`ignore`")
+    assumed = driftline("init t.parquet --label-column label")[1]
+    told = driftline("init t.parquet --name b --label-column label --label-delay 1d --timezone UTC --ignore age")[1]
+    assert all(key in assumed for key in keys)
+    assert "Wrote" in told and not any(key in told for key in keys)
+
+
+def test_version_is_that_of_the_installed_package(driftline):
+    assert driftline("--version") == (0, f"driftline {version('airflow-driftline')}\n")
 
 
 def test_validate_reports_every_wrong_file(driftline):

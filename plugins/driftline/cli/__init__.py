@@ -2,6 +2,7 @@
 
 import sys
 import traceback
+from typing import Annotated
 
 import typer
 
@@ -10,7 +11,6 @@ from driftline.cli.shared import BAD_INPUT, plain
 from driftline.errors import DriftlineError
 
 app = typer.Typer(
-    help="Detect data drift, name its cause, and retrain when that helps.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -31,6 +31,21 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(models.app, name="models")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"driftline {version('airflow-driftline')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Detect data drift, name its cause, and retrain when that helps."""
 
 
 def main() -> None:

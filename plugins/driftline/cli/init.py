@@ -20,6 +20,7 @@ _ALERTS_HINT = """
 # alerts:
 #   - slack: my_slack_connection
 #   - email: oncall@example.com
+#   - webhook: my_http_connection
 """
 
 
@@ -73,6 +74,12 @@ def init(
     shared.say(f"Wrote {path}", *(f"  {line}" for line in found.lines()))
     if found.needs_weeks:
         shared.say("  Some days hold few rows, so it checks a week at a time.")
+    if not timezone:
+        shared.say("  Days start at midnight UTC. If yours do not, add a `timezone` to the file.")
+    if label_column and not label_delay:
+        shared.say("  Labels count as final at once. If they take time to come, add a `label_delay`.")
+    if label_column and not ignore:
+        shared.say("  A model will learn from all other columns. List under `ignore` any known only after the outcome.")
     shared.say(f"Next: `driftline replay {name}` shows what it would have done, and `driftline up` runs it.")
 
 

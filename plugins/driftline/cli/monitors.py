@@ -74,7 +74,7 @@ def replay(
     events += [(attempt.window, OUTCOMES[attempt.outcome].lower(), attempt.reason) for attempt in result.retrainings]
     events.sort(key=lambda event: event[0].end)
     if events:
-        say_table(("window", "event", ""), [(window.label, *rest) for window, *rest in events])
+        say_table(("window", "event", "why"), [(window.label, *rest) for window, *rest in events])
     say("", f"Nights: {len(result.history)}. Incidents: {len(result.incidents)}. Alerts: {len(result.notices)}.", "")
     if result.runs:
         rows = [(run.name, "" if run.auc is None else f"{run.auc:.3f}", run.retrainings) for run in result.runs]
