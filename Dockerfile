@@ -14,7 +14,7 @@ RUN pip install --no-cache-dir --requirement requirements.txt
 
 COPY pyproject.toml README.md ./
 COPY plugins plugins
-RUN pip install --no-cache-dir --no-deps .
+RUN pip install --no-cache-dir --constraint requirements.txt .
 
 # A new volume takes the owner of the folder that it is mounted on.
 RUN useradd --uid 50000 --create-home airflow \
