@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
-from croniter import CroniterError, croniter
+from croniter import croniter
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from driftline.config.candidates import CANDIDATES
@@ -27,7 +27,7 @@ def _gaps(schedule: str) -> set[timedelta]:
     try:
         ticks = croniter(schedule, datetime(2024, 1, 1, tzinfo=UTC))
         return {later - earlier for earlier, later in pairwise(ticks.get_next(datetime) for _ in range(26))}
-    except CroniterError:
+    except ValueError:  # the root of croniter's errors
         raise ConfigError(f'{schedule!r} is not a cron schedule. Write one such as "0 2 * * *" or "@daily"') from None
 
 
