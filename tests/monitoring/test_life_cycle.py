@@ -7,6 +7,7 @@ import pytest
 from driftline import load_champion
 from driftline.errors import ModelError
 from driftline.monitoring import actions
+from driftline.monitoring.loop import run_check
 from driftline.monitoring.registry import registered
 from driftline.monitoring.reporting import write_check_report, write_retraining_report
 from driftline.monitoring.retraining import promote_winner, train_challenger
@@ -171,6 +172,15 @@ def test_a_backfill_uses_the_champion_of_its_night_and_unseats_no_newer_one():
     assert (old.model.version, old.decision.retrain) == (1, False)
     assert train_challenger(shop.job, old.window).outcome == "won"
     assert (promote_winner(shop.history, old.window).outcome, shop.champion) == ("refused", 2)
+
+
+def test_a_challenger_meets_a_champion_that_was_promoted_after_its_night():
+    shop = Shop(SHIFTING, window="7d", retrain={"approval": True})
+    shop.night(105)
+    window = run_check(shop.job, shop.window(140)).window
+    actions.promote(shop.history, 1, "ada")
+    assert train_challenger(shop.job, window).contest.comparison.gain > 0
+    assert (promote_winner(shop.history, window).outcome, shop.champion) == ("promoted", 2)
 
 
 def test_a_winner_waits_for_approval_and_is_trained_once():

@@ -53,7 +53,7 @@ def registered(history: History, version: int | None = None) -> Registered:
     """A version, by default the champion."""
     number = Journal.of(history).champion if version is None else version
     if number is None:
-        raise ModelError(f"{history.name} has no champion yet. Its first sound night trains one, as does `driftline train`")
+        raise ModelError(f"{history.name} has no champion yet. A sound night trains one, as does `driftline train`")
     if (record := history.models.get(number)) is None:
         raise ModelError(f"{history.name} has no version {number}. See `driftline models list {history.name}`")
     return Registered(history, record)

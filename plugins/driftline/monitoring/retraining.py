@@ -12,7 +12,7 @@ from driftline.monitoring.gate import hold_contest, split_rows, verdict
 from driftline.monitoring.job import Job, thinned
 from driftline.monitoring.journal import Journal
 from driftline.monitoring.labels import label_name
-from driftline.monitoring.registry import champion_of
+from driftline.monitoring.registry import Registered, champion_of
 from driftline.monitoring.samples import sample_of
 from driftline.monitoring.training_rows import training_rows
 from driftline.results.check import Status
@@ -44,7 +44,7 @@ def train_challenger(job: Job, window: Window, progress: Progress | None = None)
     try:
         model = fit(job, parts["train"], current, progress)
         result = replace(plan, outcome=Outcome.WON, reason="There was no champion to beat.", training=model.summary)
-        if champion := champion_of(job, journal):
+        if champion := _champion_after(job, window):
             contest = hold_contest(job, champion, model, parts["train"], parts["test"], training_arguments(job, rows))
             wins, reason = verdict(contest, champion_is_outdated=any(map(champion.predates, journal.redefinitions)))
             result = replace(result, outcome=Outcome.WON if wins else Outcome.REFUSED, reason=reason, contest=contest)
@@ -107,7 +107,7 @@ def _plan(job: Job, window: Window) -> tuple[Retraining, pd.DataFrame | None]:
     if (earlier := history.retrainings.get(window)) and earlier.outcome not in _UNFINISHED:
         return earlier, None
     job.require_columns()
-    night, champion = history.nights.get(window), champion_of(job, Journal.of(history, window))
+    night, champion = history.nights.get(window), _champion_after(job, window)
     asked = night.decision if night and night.decision.retrain else None
     plan = Retraining(
         window,
@@ -123,6 +123,12 @@ def _plan(job: Job, window: Window) -> tuple[Retraining, pd.DataFrame | None]:
     except TooLittleDataError as error:
         return _save(history, replace(plan, outcome=Outcome.SKIPPED, reason=f"{error}.")), None
     return plan, rows if plan.outcome is Outcome.PLANNED else None
+
+
+def _champion_after(job: Job, window: Window) -> Registered | None:
+    """The one to beat. A promotion or a rollback that follows a night's verdict takes effect as its window ends."""
+    actions_so_far = tuple(action for action in job.history.journal.all() if action.effective <= window.end)
+    return champion_of(job, Journal(actions_so_far))
 
 
 def _unlabelled_newest(job: Job, window: Window, journal: Journal) -> pd.DataFrame | None:
