@@ -28,6 +28,15 @@ def test_retraining_on_drift_beats_never_with_fewer_tries_than_always(run):
     assert "<svg" in run.to_html()
 
 
+def test_the_rivals_learn_from_a_column_that_drifts():
+    table = TABLE[TABLE["ts"] < day(105)]
+    dropping, keeping = (
+        driftline.replay(table, "ts", "label", day(84), "7D", "0D", [candidate]).runs[2]
+        for candidate in ("drop_drifting", "lightgbm")
+    )
+    assert dropping.name == "always" and dropping.aucs[1:] == keeping.aucs[1:]
+
+
 def test_changing_future_rows_and_labels_changes_no_earlier_decision(run):
     other = changed(changed(TABLE, "price", lambda price: price * 3, 112), "label", lambda label: 1 - label, 105)
     rerun = replay(other, rivals=False)

@@ -14,13 +14,13 @@ from driftline.monitoring.journal import Journal
 from driftline.monitoring.labels import label_name, read_labelled
 from driftline.monitoring.loop import run_check
 from driftline.monitoring.registry import registered, scores_of
-from driftline.monitoring.retraining import promote_winner, train_challenger
+from driftline.monitoring.retraining import promote_winner, train_challenger, training_arguments
 from driftline.monitoring.training_rows import training_rows
 from driftline.results.history import Window
 from driftline.results.replay import PolicyRun, ReplayResult
 from driftline.training.metrics import auc
 from driftline.training.model import Model
-from driftline.training.train import refit
+from driftline.training.train import train
 
 Progress = Callable[[str, int, int], None]
 """Is told the stage, and how many of how many steps are done."""
@@ -93,6 +93,8 @@ def _policy_runs(job: Job, windows: Sequence[Window], rivals: bool, tell: Progre
     renewals = {"never": set(), "always": set(served[1:]), "schedule": evenly} if rivals else {"never": set()}
     models = dict.fromkeys(renewals, first.model)
     aucs: dict[str, dict[Window, float]] = {name: {} for name in ("default", *renewals)}
+    # Repeated with no validation, "drop_drifting" would drop the very columns that a retraining has to learn.
+    candidate = "lightgbm" if first.record.training.candidate == "drop_drifting" else first.record.training.candidate
     champion = first
     for done, window in enumerate(served, 1):
         if (version := Journal.of(history, window).champion) != champion.record.version:
@@ -100,7 +102,7 @@ def _policy_runs(job: Job, windows: Sequence[Window], rivals: bool, tell: Progre
         if due := [name for name, renewed in renewals.items() if window in renewed]:
             with suppress(TooLittleDataError):
                 rows = training_rows(job, served[done - 2])
-                models |= dict.fromkeys(due, refit(first.model, rows, threads=job.monitor.threads))
+                models |= dict.fromkeys(due, train(rows, candidates=[candidate], **training_arguments(job, rows)))
         for name, value in _aucs(job, window, {"default": champion.model, **models}).items():
             aucs[name][window] = value
         tell("Scoring the policies", done, len(served))
