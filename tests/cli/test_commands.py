@@ -81,7 +81,8 @@ def test_from_a_file_to_a_champion_and_back(driftline):
     assert "first champion" in driftline("run shop --window-end 2026-01-22")[1]
     code, out = driftline("run shop")
     assert code == 1 and "2026-01-24  drift" in out and "Version 2 replaced version 1" in out
-    assert "age has a new normal since 2026-01-24" in driftline("accept shop")[1]
+    assert driftline("train shop")[1].startswith("Nothing was trained")
+    assert driftline("accept shop")[1] == "age has a new normal since 2026-01-24.\n"
     assert driftline("models rollback shop")[1].startswith("Version 1 is the champion again")
     assert "1        champion" in driftline("models list shop")[1]
     assert [driftline(f"models {line}")[0] for line in ("promote shop 2", "release shop", "release shop")] == [0, 0, 2]
@@ -90,6 +91,15 @@ def test_from_a_file_to_a_champion_and_back(driftline):
     assert scored["probability"].to_numpy() == pytest.approx(load_champion("shop").predict_proba(TABLE)[:, 1])
     assert scored["id"][0] == "'=0"
     assert [driftline(line)[0] for line in ("forget shop --yes", "models list shop")] == [0, 2]
+
+
+def test_accepting_a_new_unit_warns_that_the_champion_expects_the_old_one(driftline):
+    changed(orders(24), "price", lambda price: price * 100, 23).to_parquet("shop.parquet")
+    Path("m.yaml").write_text(
+        "source: shop.parquet\ntime_column: ts\nlabel_column: label\nretrain: {candidates: linear}"
+    )
+    assert [driftline(line)[0] for line in ("run m.yaml --window-end 2026-01-23", "run m.yaml")] == [0, 1]
+    assert "convert that column back" in driftline("accept m")[1]
 
 
 def test_a_model_file_is_trained_and_used_without_a_monitor(driftline):

@@ -84,8 +84,11 @@ def retrain_monitor(job: "Job", window: "Window") -> None:
     from driftline.monitoring.reporting import write_retraining_report
     from driftline.report.wording import retraining_headline
 
+    earlier = job.history.retrainings.get(window)
     with shared.progress_bars() as tell:
         retraining = run_retraining(job, window, tell)
+    if retraining == earlier and retraining.training:
+        say(f"Nothing was trained: a window gets one retraining, and {window.label} has had it.")
     say(f"{retraining_headline(retraining)} {retraining.reason}")
     say(f"Report: {write_retraining_report(job.history, window)}")
 
