@@ -114,6 +114,12 @@ def test_a_constant_or_empty_column_that_comes_alive_is_drift_at_once_and_never_
     assert all(result.status != "broken" for result in later)
 
 
+def test_a_change_of_unit_just_after_coming_alive_is_seen():
+    reference, current = pd.concat([waking(day, 5) for day in range(23)]), waking(23, 5)
+    assert "flow" not in check(reference, current).drifting_features
+    assert "flow" in check(reference, current.assign(flow=current["flow"] * 100)).drifting_features
+
+
 def test_a_placeholder_in_a_constant_column_is_broken():
     new = orders(1).assign(fee=lambda f: np.where(some(f, 0.2), -999, 5))
     assert check(orders(0).assign(fee=5), new).status == "broken"

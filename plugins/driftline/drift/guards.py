@@ -171,7 +171,7 @@ def _far_out(profile: Profile) -> Signal:
         # An interest rate or a temperature can leave its range far behind, but not grow many times over.
         wanders = profile.spells[column] or not profile.steady[column] or profile.caution.youth > 0.3
         gross = abs(stray) > (5 if low[column] > width[column] / 5 else 20) * max(-low[column], high[column])
-        broken = bool(not profile.dominated[column] and (gross or not wanders))
+        broken = bool(profile.has_range[column] and not profile.dominated[column] and (gross or not wanders))
         if (strays == stray).mean() > 0.9:
             predicate = f"is {number(stray)} in {where}, far outside {_range(profile, column)}"
             return Finding(Change.OUT_OF_RANGE, predicate, broken)
@@ -180,7 +180,7 @@ def _far_out(profile: Profile) -> Signal:
         predicate = f"is around {number(stray)} in {where}, far outside {_range(profile, column)}"
         return Finding(Change.OUT_OF_RANGE, predicate, broken)
 
-    scores = np.where(profile.has_range, usual.rise, 0)
+    scores = np.where(profile.has_range | (table.is_number & (width > 0)), usual.rise, 0)
     return Signal(scores, explain, "share of rows far out of range", lambda column: shares[:, column])
 
 

@@ -51,7 +51,10 @@ class Profile:
     def span(self) -> tuple[Array, Array]:
         """For each column, the lowest and highest value that most nights stay within."""
         low, high = self.percentiles[:-1, :, 0], self.percentiles[:-1, :, -1]
-        return quantile(low, 0.2).astype(float), quantile(high, 0.8).astype(float)
+        # Of a column that has just come alive, the last few nights are all that is known.
+        low = np.where(np.isnan(self.resting), quantile(low, 0.2), np.fmin.reduce(low))
+        high = np.where(np.isnan(self.resting), quantile(high, 0.8), np.fmax.reduce(high))
+        return low.astype(float), high.astype(float)
 
     @cached_property
     def commonest(self) -> tuple[Array, Array]:
