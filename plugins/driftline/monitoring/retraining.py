@@ -12,7 +12,7 @@ from driftline.monitoring.gate import hold_contest, split_rows, verdict
 from driftline.monitoring.job import Job, thinned
 from driftline.monitoring.journal import Journal
 from driftline.monitoring.labels import label_name
-from driftline.monitoring.registry import Registered, champion_of
+from driftline.monitoring.registry import Registered, champion_of, registered
 from driftline.monitoring.samples import sample_of
 from driftline.monitoring.training_rows import training_rows
 from driftline.results.check import Status
@@ -44,7 +44,8 @@ def train_challenger(job: Job, window: Window, progress: Progress | None = None)
     try:
         model = fit(job, parts["train"], current, progress)
         result = replace(plan, outcome=Outcome.WON, reason="There was no champion to beat.", training=model.summary)
-        if champion := _champion_after(job, window):
+        if plan.champion_version is not None:
+            champion = registered(job.history, plan.champion_version)
             contest = hold_contest(job, champion, model, parts["train"], parts["test"], training_arguments(job, rows))
             wins, reason = verdict(contest, champion_is_outdated=any(map(champion.predates, journal.redefinitions)))
             result = replace(result, outcome=Outcome.WON if wins else Outcome.REFUSED, reason=reason, contest=contest)
