@@ -164,6 +164,7 @@ class Instance:
             "AIRFLOW__API__PORT": str(self.port),
             "AIRFLOW__API__SECRET_KEY": self.secret("api"),
             "AIRFLOW__API__WORKERS": "1",
+            "AIRFLOW__API_AUTH__JWT_ISSUER": "driftline",  # without one, Airflow 3.1.2 can log nobody in
             "AIRFLOW__API_AUTH__JWT_SECRET": self.secret("tokens"),
             "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"{self.url}/execution/",
             "AIRFLOW__CORE__FERNET_KEY": urlsafe_b64encode(bytes.fromhex(self.secret("fernet"))).decode(),
