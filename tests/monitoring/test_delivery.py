@@ -45,3 +45,8 @@ def test_a_run_of_crashes_is_announced_once_and_ends_with_a_verdict(shop):
     assert shop.told == ["crashed"]
     shop.night(32)
     assert shop.history.info().crashed_on is None
+
+
+def test_a_monitors_first_channel_gets_no_old_notices(shop):
+    deliver(shop.history, {}, "task")
+    assert deliver(shop.history, {"mail": print}, "task") == 0

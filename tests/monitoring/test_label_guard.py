@@ -1,8 +1,9 @@
 import pytest
 
+from driftline.monitoring.actions import LABELS
 from driftline.monitoring.journal import Journal
 from driftline.monitoring.label_guard import faulty_windows, label_fault
-from driftline.results.history import LabelCount, Window
+from driftline.results.history import Action, ActionKind, LabelCount, Window
 from tests.support.shop import day
 
 
@@ -30,3 +31,12 @@ def test_a_lasting_change_is_taken_as_real_only_where_nobody_could_have_accepted
     assert faulty_windows(history, Journal(()), watched_from=day(20)) == []
     assert len(faulty_windows(history, Journal(()), watched_from=day(5))) == 10
     assert len(faulty_windows(counts([30] * 10 + [0] * 10), Journal(()), watched_from=day(20))) == 10
+
+
+def test_a_class_that_appears_late_is_no_fault():
+    assert faulty_windows(counts([0] * 5 + [300] * 3), Journal(()), watched_from=day(0)) == []
+
+
+def test_an_accept_of_a_few_hours_frees_the_days_after_it():
+    accept = Action(ActionKind.ACCEPT, "ada", day(5.25), day(6), column=LABELS, through=day(5.5))
+    assert faulty_windows(counts([30] * 5 + [450] * 5), Journal((accept,)), watched_from=day(0)) == []

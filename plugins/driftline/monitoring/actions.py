@@ -90,7 +90,9 @@ def _span_of(flag: Flag, newest_first: Sequence[Night], journal: Journal) -> Win
         return any((other.column, other.status) == (flag.column, flag.status) for other in journal.open_flags(night))
 
     run = list(takewhile(shows_it, newest_first))
-    return Window(run[-1].window.start, run[0].window.end)
+    # Where windows overlap, the rows that the night before saw are from before the change.
+    start = max([run[-1].window.start, *(night.window.end for night in newest_first[len(run) :][:1])])
+    return Window(start, run[0].window.end)
 
 
 def _whole_model(history: History, version: int) -> ModelVersion:

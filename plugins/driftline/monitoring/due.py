@@ -9,7 +9,7 @@ import pandas as pd
 
 from driftline.errors import DataError
 from driftline.monitoring.actions import LABELS
-from driftline.monitoring.label_guard import LASTING_WINDOWS, USUAL_WINDOWS, faulty_windows, label_fault
+from driftline.monitoring.label_guard import LASTING_WINDOWS, USUAL_WINDOWS, faulty_windows, is_lull, label_fault
 from driftline.monitoring.labels import count_labels, label_name, labels_due_by, read_labelled
 from driftline.monitoring.references import Past
 from driftline.results.history import LabelCount, Window
@@ -45,13 +45,16 @@ class DueLabels:
 def due_labels(past: Past, broken_tonight: bool) -> DueLabels:
     job = past.job
     window = job.monitor.calendar.window_at(labels_due_by(job, past.window))
-    faulty = [night.labels.window for night in past.nights if night.labels and night.label_fault]
     broken = [*past.broken, *([past.window] if broken_tonight else [])]
-    unusable = [*broken, *(old for old in faulty if not past.journal.excuses(LABELS, old))]
+    # After label_delay is raised, a window comes due again. Its latest count stands.
+    faults = {night.labels.window: night.label_fault for night in past.nights if night.labels}
+    unusable = [*broken, *(old for old, fault in faults.items() if fault and not past.journal.excuses(LABELS, old))]
     try:
         rows = read_labelled(job, window, job.row_limit(_ROWS, _CELLS))
         (count,) = count_labels(job, rows, [window])
-        fault = None if any(map(window.overlaps, broken)) else label_fault(count, _usual(past, window, unusable))
+        usual = _usual(past, window, unusable)
+        cannot_tell = any(map(window.overlaps, broken)) or is_lull(count, usual)
+        fault = _standing_fault(past) if cannot_tell else label_fault(count, usual)
     except DataError as error:  # the check of the other columns still stands
         rows = pd.DataFrame({job.monitor.time_column: pd.to_datetime([], utc=True), label_name(job): []})
         count, fault = LabelCount(window, 0, 0, 0), str(error).rstrip(".")
@@ -59,10 +62,16 @@ def due_labels(past: Past, broken_tonight: bool) -> DueLabels:
     return DueLabels(window, count, fault, trusted, past, unusable)
 
 
+def _standing_fault(past: Past) -> str | None:
+    """A fault lasts until labels show that it is over, or until it is accepted."""
+    last = past.nights[-1] if past.nights else None
+    return last.label_fault if last and last.labels and not past.journal.excuses(LABELS, last.labels.window) else None
+
+
 def _usual(past: Past, window: Window, unusable: list[Window]) -> list[LabelCount]:
     """The counts of earlier nights. A young monitor tops them up from the source."""
     job, since = past.job, past.journal.normal_since.get(LABELS)
-    counts = [night.labels for night in past.nights if night.labels]
+    counts = list({night.labels.window: night.labels for night in past.nights if night.labels}.values())
     if sum(count.window not in unusable for count in counts) < LASTING_WINDOWS:
         first = counts[0].window if counts else window
         older = list(islice(job.monitor.calendar.before(first), USUAL_WINDOWS))[::-1]

@@ -9,7 +9,7 @@ import pandas as pd
 from driftline.errors import TooLittleDataError
 from driftline.monitoring.job import Job
 from driftline.monitoring.labels import label_name
-from driftline.monitoring.registry import Registered
+from driftline.monitoring.registry import Registered, scores_of
 from driftline.results.training import Contest, Span
 from driftline.training.baseline import BASELINE_THRESHOLD, baseline_scores
 from driftline.training.metrics import compare_aucs, evaluate
@@ -54,7 +54,7 @@ def hold_contest(
     test: pd.DataFrame,
     arguments: Mapping[str, Any],
 ) -> Contest:
-    labels, old, new = test[label_name(job)], champion.scores(test), challenger.predict_proba(test)[:, 1]
+    labels, old, new = test[label_name(job)], champion.scores(test), scores_of(challenger, test)
     return Contest(
         challenger=evaluate(labels, new, challenger.threshold),
         champion=evaluate(labels, old, champion.model.threshold),

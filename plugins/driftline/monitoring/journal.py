@@ -32,7 +32,8 @@ class Journal:
         for action in self._of_kind(ActionKind.PROMOTE, ActionKind.ROLLBACK):
             assert action.version is not None
             if action.kind is ActionKind.ROLLBACK:
-                versions = versions[: versions.index(action.version) if action.version in versions else -1]
+                reigns = [turn for turn, version in enumerate(versions[:-1]) if version == action.version]
+                del versions[max(reigns, default=-1) :]
             versions.append(action.version)
         return versions
 
@@ -56,12 +57,13 @@ class Journal:
         """For each column, the latest accept that outdates a model which learned from it before."""
         return list({action.column: action for action in self.actions if action.change in REDEFINING}.values())
 
+    def accepted_spans(self, column: str) -> list[Window]:
+        """For each accept of this column, the nights that had shown the change."""
+        return [Window(each.effective, each.through) for each in self.actions if each.column == column and each.through]
+
     def excuses(self, column: str, window: Window) -> bool:
         """Whether an accept covers this column in this window. A later fault of the column is a new one."""
-        return any(
-            action.column == column and action.through and action.effective < window.end <= action.through
-            for action in self.actions
-        )
+        return any(span.start < window.end <= span.end for span in self.accepted_spans(column))
 
     def open_flags(self, night: Night) -> list[Flag]:
         return [flag for flag in night.flags if not self.excuses(flag.column, night.window)]

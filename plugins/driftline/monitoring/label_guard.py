@@ -33,11 +33,13 @@ def label_fault(count: LabelCount, usual: Sequence[LabelCount]) -> str | None:
     labelled = [past for past in usual if past.labelled >= _LEAST_LABELS]
     if len(labelled) < _LEAST_WINDOWS or count.labelled < _LEAST_LABELS:
         return None
+    one_class = count.positives in (0, count.labelled)
+    if not one_class and sum(past.positives for past in labelled) in (0, sum(past.labelled for past in labelled)):
+        return None  # the second class has appeared
     odds = [_log_odds(past) for past in labelled]
     margin = min(max(max(odds) - min(odds), _ODDS_MARGINS[0]), _ODDS_MARGINS[1])
     low, high = min(odds), max(odds)
     nearest = min(max(_log_odds(count), low), high)
-    one_class = count.positives in (0, count.labelled)
     if (one_class or abs(_log_odds(count) - nearest) > margin) and _is_beyond_chance(count, nearest):
         share = median(past.positives / past.labelled for past in labelled)
         return (
@@ -47,14 +49,20 @@ def label_fault(count: LabelCount, usual: Sequence[LabelCount]) -> str | None:
     return None
 
 
+def is_lull(count: LabelCount, usual: Sequence[LabelCount]) -> bool:
+    """Whether a window has too few rows to show a fault that other windows would."""
+    return count.rows < _LEAST_LABELS <= max((past.rows for past in usual[-USUAL_WINDOWS:]), default=0)
+
+
 def faulty_windows(counts: Sequence[LabelCount], journal: Journal, watched_from: datetime) -> list[Window]:
     """Judge each window, oldest first, against the sound ones before it."""
     usual: list[LabelCount] = []
     run: list[LabelCount] = []
     faulty: list[Window] = []
+    accepted = journal.accepted_spans(LABELS)  # which need not begin or end where these windows do
     for count in counts:
-        if journal.excuses(LABELS, count.window):
-            usual, run = [past for past in usual if journal.excuses(LABELS, past.window)], []
+        if any(map(count.window.overlaps, accepted)):
+            usual, run = [past for past in usual if any(map(past.window.overlaps, accepted))], []
         elif label_fault(count, usual):
             faulty.append(count.window)
             run.append(count)

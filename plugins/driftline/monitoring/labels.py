@@ -5,7 +5,9 @@ from contextlib import suppress
 from datetime import datetime
 from itertools import takewhile
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from driftline.config.windows import DAY, Calendar
 from driftline.errors import DataError
@@ -30,10 +32,20 @@ def read_labelled(job: Job, span: Window, max_rows: int, *, labels_only: bool = 
     columns = [name for name in (label, monitor.label_key) if name] if labels_only else None
     frame = job.read(span, max_rows, columns=columns).frame
     if job.label_source and monitor.label_key in frame:
-        labels = _joined_labels(job, frame[monitor.label_key])
+        cells = _joined_cells(job, frame[monitor.label_key])
     else:
-        labels = _binary(job, frame, span) if label in frame else pd.Series(float("nan"), index=frame.index)
-    return frame.assign(**{label: labels.fillna(0.0) if monitor.absent_label_is_negative else labels})
+        cells = frame.reindex(columns=[label])[label].reset_index(drop=True)
+    try:
+        labels = _binary(job, cells, slice(0, len(frame)))
+    except DataError:
+        # One night of garbled labels must not block training for ever.
+        labels = np.full(len(frame), np.nan)
+        for rows in (job.positions(frame, window) for window in windows_in(monitor.calendar, span)):
+            with suppress(DataError):
+                labels[rows] = _binary(job, cells, rows)
+        if np.isnan(labels).all():
+            raise
+    return frame.assign(**{label: labels})
 
 
 def label_name(job: Job) -> str:
@@ -57,30 +69,22 @@ def windows_in(calendar: Calendar, span: Window) -> list[Window]:
     return [*whole, newest, *rest]
 
 
-def _binary(job: Job, frame: pd.DataFrame, span: Window) -> pd.Series:
-    column, positive = frame[label_name(job)], job.monitor.positive_label
-    try:
-        return binary_labels(column, positive)
-    except DataError:
-        # One night of garbled labels must not block training for ever.
-        labels = pd.Series(float("nan"), index=frame.index)
-        for window in windows_in(job.monitor.calendar, span):
-            with suppress(DataError):
-                rows = job.positions(frame, window)
-                labels.iloc[rows] = binary_labels(column.iloc[rows], positive)
-        if labels.isna().all():
-            raise
-        return labels
+def _binary(job: Job, cells: pd.Series, rows: slice) -> NDArray[np.float64]:
+    """The labels of these rows, from cells that are indexed by row. A row with several is positive if any is."""
+    labels = binary_labels(cells.loc[rows.start : rows.stop - 1], job.monitor.positive_label)
+    by_row = labels.groupby(level=0).max().reindex(range(rows.start, rows.stop))
+    return (by_row.fillna(0) if job.monitor.absent_label_is_negative else by_row).to_numpy(float)
 
 
-def _joined_labels(job: Job, keys: pd.Series) -> pd.Series:
-    """A key with several labels is positive if any of them is."""
+def _joined_cells(job: Job, keys: pd.Series) -> pd.Series:
+    """What the label source holds for each key, indexed by the key's position."""
     assert job.label_source
     key, label = str(keys.name), label_name(job)
     find_column(job.label_source.columns, label, f"The label_source of {job.monitor.name}")
     table = job.label_source.lookup(key, keys.dropna().unique(), [label])
-    by_key = binary_labels(table[label], job.monitor.positive_label).groupby(_texts(table[key])).max()
-    return _texts(keys).map(by_key).astype(float)
+    found = pd.DataFrame({"key": _texts(table[key]), "cell": table[label]}).drop_duplicates()
+    rows = pd.DataFrame({"key": _texts(keys), "row": range(len(keys))})
+    return rows.merge(found, on="key").set_index("row")["cell"].sort_index().rename(label)
 
 
 def _texts(keys: pd.Series) -> pd.Series:

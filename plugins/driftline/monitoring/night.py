@@ -5,6 +5,7 @@ from dataclasses import replace
 from heapq import nlargest
 
 from driftline.config.monitor import Monitor
+from driftline.config.windows import DAY
 from driftline.errors import StoreError
 from driftline.monitoring.checking import GRAVITY, compare_with
 from driftline.monitoring.due import due_labels
@@ -44,7 +45,7 @@ def conclude_night(
         if night.decision.retrain and not is_newest and history.retrainings.get(window) is None:
             night = replace(night, decision=Decision(False, "A later night has been checked, and decides instead."))
         history.nights.save(night)
-        if is_newest:
+        if history.nights.all(last=1)[0].window.end == window.end:
             history.update_info(overdue_after=job.monitor.overdue_after(window))
         if (info := history.info()) and info.crashed_on and info.crashed_on <= window.end:
             history.update_info(crashed_on=None)
@@ -54,9 +55,7 @@ def conclude_night(
             for notice in news(history.name, nights, incident, history.notices.all()):
                 history.notices.add(notice)
     if is_newest:
-        pasts = [past, *(Past(job, window, segment) for segment in segments if segment is not None)]
-        needed = [old for each in pasts for old in (*each.trailing, *each.volume_windows)]
-        prune_samples(job, [window, *needed, *([past.pinned] if past.pinned else [])])
+        prune_samples(job, _still_needed(past, segments))
     return night
 
 
@@ -76,6 +75,16 @@ def severity_of(monitor: Monitor, status: Status, flags: Sequence[Flag], auc: fl
     return (
         Severity.CRITICAL if stake >= LARGE_STAKE else Severity.INFO if stake < NEGLIGIBLE_STAKE else Severity.WARNING
     )
+
+
+def _still_needed(past: Past, segments: Sequence[str | None]) -> list[Window]:
+    """The windows whose samples later nights will ask for."""
+    calendar = past.job.monitor.calendar
+    pasts = [past, *(replace(past, segment=segment) for segment in segments if segment is not None)]
+    windows = {old for each in pasts for old in (*each.trailing, *each.volume_windows)}
+    # A window of several days that is run daily has another reference on each of those days.
+    shifted = [calendar.window_at(old.end.date() + DAY * n) for old in windows for n in range(1, calendar.length.days)]
+    return [past.window, *windows, *shifted, *([past.pinned] if past.pinned else [])]
 
 
 def _stored_check(job: Job, window: Window, segment: str | None) -> CheckResult:

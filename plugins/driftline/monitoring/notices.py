@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import takewhile
 
 from driftline.errors import DriftlineError
+from driftline.monitoring.incidents import RECOVERED
 from driftline.report.wording import next_step
 from driftline.results.check import Status
 from driftline.results.history import (
@@ -71,25 +73,26 @@ def crash_notice(monitor: str, window: Window, error: BaseException | None, *, r
 
 
 def _incident_news(monitor: str, night: Night, incident: Incident | None, told: Sequence[Notice]) -> Notice | None:
-    last = next((notice for notice in reversed(told) if notice.kind in _OF_INCIDENTS), None)
-    known = last if last and last.kind is not NoticeKind.CLOSED else None
-    if known and night.status is Status.OK:
+    """A message holds all the columns and the highest severity of its incident so far."""
+    newest_first = (notice for notice in reversed(told) if notice.kind in _OF_INCIDENTS)
+    unclosed = list(takewhile(lambda notice: notice.kind is not NoticeKind.CLOSED, newest_first))
+    if unclosed and night.status is Status.OK:
         # A repaired night leaves no incident behind.
-        ending = incident.ending if incident and incident.last.end >= known.window.end else "recovered"
+        ending = incident.ending if incident and incident.last.end >= unclosed[0].window.end else RECOVERED
         title = f"{monitor}: the incident is over ({ending})"
-        return _notice(NoticeKind.CLOSED, Severity.INFO, night, title, [night.summary], known.columns)
+        return _notice(NoticeKind.CLOSED, Severity.INFO, night, title, [night.summary], unclosed[0].columns)
     if not (night.status.alert and incident):
         return None
-    if known and incident.first.start >= known.window.end:
-        known = None  # they were told of an earlier incident, whose end went unannounced
-    columns = tuple(dict.fromkeys([*(flag.column for flag in night.flags), *(known.columns if known else ())]))
-    broke = known and night.status is Status.BROKEN and known.status is not Status.BROKEN
-    if known and not broke and night.severity.rank <= known.severity.rank and len(columns) == len(known.columns):
+    # The others are of an earlier incident, whose end went unannounced.
+    known = [notice for notice in unclosed if notice.window.end >= incident.first.end]
+    columns = tuple(dict.fromkeys([*(flag.column for flag in night.flags), *(known[0].columns if known else ())]))
+    severity = max([night.severity, *(notice.severity for notice in known)], key=lambda level: level.rank)
+    broke = night.status is Status.BROKEN and all(notice.status is not Status.BROKEN for notice in known)
+    if known and not broke and (severity, len(columns)) == (known[0].severity, len(known[0].columns)):
         return None
     state = "broken data" if night.status is Status.BROKEN else "drift"
     title = f"{monitor}: {'worse, ' if known else ''}{state} since {incident.first.label}"
     lines = [*(_flag_lines(night.flags) or [night.summary]), next_step(night.status, columns, monitor)]
-    severity = max(night.severity, known.severity if known else night.severity, key=lambda level: level.rank)
     return _notice(NoticeKind.WORSENED if known else NoticeKind.OPENED, severity, night, title, lines, columns)
 
 

@@ -13,7 +13,7 @@ from driftline.results.history import Decision, Night, Outcome, Retraining
 Cause = tuple[datetime, str]  # when it began, and what it is
 
 _MOST_DOUBLINGS = 2
-_WORTH_A_RETRAINING = 0.04  # in AUC times weeks
+_WORTH_A_RETRAINING = 0.06  # in AUC times weeks
 _MOST_WEEKS_FORGONE = 10
 
 
@@ -30,11 +30,7 @@ def decide(past: Past, night: Night, due: DueLabels | None) -> Decision:
     earlier = past.job.history.retrainings.all(until=night.window.end - timedelta(seconds=1))
     attempts = [attempt for attempt in earlier if attempt.outcome in finished]
     if monitor.trains and past.journal.champion is None:
-        if attempts and attempts[-1].outcome is Outcome.WON:
-            return Decision(False, f"The first model, version {attempts[-1].version}, awaits promotion.")
-        if attempts and night.window.end < (rested := attempts[-1].window.end + monitor.retrain.cooldown):
-            return Decision(False, f"The first model was declined. The cooldown lasts until {rested:%Y-%m-%d}.")
-        return Decision(True, "There is no model yet.")
+        return _first_model(night, attempts[-1] if attempts else None, monitor.retrain.cooldown)
 
     # Another DAG's training leaves no record here, so the nights that asked for it stand in.
     asked = [old.window.end for old in past.nights if old.decision.retrain]
@@ -54,6 +50,14 @@ def decide(past: Past, night: Night, due: DueLabels | None) -> Decision:
         until = max(expected, night.window.end + monitor.calendar.length)
         return Decision(False, f"{cause} Waiting for labels until {until:%Y-%m-%d}: {known:,} of {needed:,}.", since)
     return Decision(True, cause if monitor.trains else f"{cause} The signal goes to your own DAGs, if any.", since)
+
+
+def _first_model(night: Night, last: Retraining | None, cooldown: timedelta) -> Decision:
+    if last and last.outcome is Outcome.WON:
+        return Decision(False, f"The first model, version {last.version}, awaits promotion.")
+    if last and night.window.end < (rested := last.window.end + cooldown):
+        return Decision(False, f"The first model was declined. The cooldown lasts until {rested:%Y-%m-%d}.")
+    return Decision(True, "There is no model yet.")
 
 
 def _causes(past: Past, night: Night, learned_until: datetime | None) -> Iterator[Cause]:

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from driftline.drift.values import as_numbers, holds_numbers
 from driftline.errors import ModelError
 from driftline.monitoring.job import Job
 from driftline.monitoring.journal import Journal
 from driftline.results.history import Action, ModelVersion
 from driftline.sources.names import match_columns
 from driftline.store.history import History
+from driftline.training.features import Number
 from driftline.training.model import Model
 
 
@@ -45,8 +47,15 @@ def scores_of(model: Model, frame: pd.DataFrame) -> NDArray[np.float64]:
 
 
 def inputs_of(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
-    """A column that has been retired since counts as empty."""
-    return match_columns(frame, model.columns).reindex(columns=list(model.columns))
+    """A column that has been retired since counts as empty, as does text where the model learned numbers.
+
+    The check reports both. Refusing them here would keep a champion from ever meeting its successor.
+    """
+    inputs = match_columns(frame, model.columns).reindex(columns=list(model.columns))
+    for name in (feature.column for feature in model.features if isinstance(feature, Number)):
+        if not holds_numbers(inputs[name]):
+            inputs[name] = as_numbers(inputs[name])
+    return inputs
 
 
 def registered(history: History, version: int | None = None) -> Registered:

@@ -1,7 +1,9 @@
 """Is the number of rows usual for this window, given its weekday and hour?"""
 
+from calendar import FRIDAY
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime, time, timedelta
 from math import exp, log, sqrt
 from statistics import median
 
@@ -24,7 +26,7 @@ class Volume:
 
 def usual_volume(window: Window, counts: Mapping[Window, int]) -> Volume | None:
     """None if the past is too short to tell."""
-    if len(counts) < _LEAST_WINDOWS:
+    if len(counts) < _LEAST_WINDOWS or _is_first_of_its_kind(window, counts):
         return None
     peers = _peers(window, counts)
     expected = median(peers)
@@ -32,7 +34,8 @@ def usual_volume(window: Window, counts: Mapping[Window, int]) -> Volume | None:
     reach = exp(_SPREADS * 1.48 * median(surprises))  # 1.48 turns a median deviation into a standard one
     chance = _SPREADS * sqrt(expected)
     least = min(expected * TOO_FEW, expected / reach, expected - chance, min(peers) * 0.75)
-    most = max(expected * TOO_MANY, expected * reach, expected + chance + _SPREADS**2, max(peers) * 1.25)
+    busiest = max(peers if len(peers) > 1 else counts.values())  # a lone peer may be the table's part of a first day
+    most = max(expected * TOO_MANY, expected * reach, expected + chance + _SPREADS**2, busiest * 1.25)
     # However uneven the table, a window that always has rows must have some.
     return Volume(expected, max(least, float(min(peers) > 0 and expected > chance)), most)
 
@@ -51,6 +54,16 @@ def volume_fault(window: Window, frame: pd.DataFrame, rows: int, counts: Mapping
         return None
     course = Course("rows", (*(past.start for past in counts), window.start), (*counts.values(), rows))
     return Culprit(ROW_COUNT, Status.BROKEN, Change.ROW_COUNT, sentence, course=course)
+
+
+def _is_first_of_its_kind(window: Window, counts: Mapping[Window, int]) -> bool:
+    """A first quiet hour or Sunday that is called broken would never become the usual, and so be broken every time."""
+
+    def kind(start: datetime) -> tuple[time, int]:
+        return start.time(), max(start.weekday(), FRIDAY)  # working days are alike
+
+    is_young = window.start - min(past.start for past in counts) < timedelta(weeks=1)
+    return is_young and all(kind(past.start) != kind(window.start) for past in counts)
 
 
 def _peers(window: Window, counts: Mapping[Window, int]) -> list[int]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import partial
 
 import numpy as np
@@ -62,11 +62,7 @@ def watch_model(past: Past, status: Status, due: DueLabels | None) -> ModelWatch
             watch = _notice_age(past, replace(watch, unfamiliar=_unfamiliar(past, champion, current)))
     if champion and due:
         watch = replace(watch, headroom=_weekly_headroom(past, due, champion))
-    if champion and due and watch.out_of_date_since:
-        before = [old for old in (*earlier, *own) if old.window.end <= watch.out_of_date_since]
-        if _is_unharmed(past, due, champion, watch.out_of_date_since, usual_auc(before, watch.expected_auc) or 1):
-            harmless = dict.fromkeys([*watch.harmless, *(flag.column for flag in watch.unfamiliar)])
-            watch = replace(watch, out_of_date_since=None, harmless=tuple(harmless))
+        watch = _clear_if_unharmed(watch, due, champion, [*earlier, *own])
     return watch
 
 
@@ -143,7 +139,8 @@ def _notice_age(past: Past, watch: ModelWatch) -> ModelWatch:
 def _weekly_headroom(past: Past, due: DueLabels, champion: Registered) -> float | None:
     """Looked for once a week: each look reads weeks of labelled rows, and is a chance for luck to pass as a pattern."""
     trained = champion.record.window.end.date()
-    weeks_before, weeks_now = ((moment.date() - trained) // _WEEK for moment in (past.window.start, past.window.end))
+    last_run = max([past.window.start, *(night.window.end for night in past.nights[-1:])])  # windows may overlap
+    weeks_before, weeks_now = ((moment.date() - trained) // _WEEK for moment in (last_run, past.window.end))
     if weeks_before == weeks_now:
         return None
     unseen_from = champion.record.training.learned_from.end + timedelta(seconds=1)
@@ -155,12 +152,17 @@ def _weekly_headroom(past: Past, due: DueLabels, champion: Registered) -> float 
     return None
 
 
-def _is_unharmed(past: Past, due: DueLabels, champion: Registered, since: datetime, usual: float) -> bool:
+def _clear_if_unharmed(
+    watch: ModelWatch, due: DueLabels, champion: Registered, measurements: list[Measurement]
+) -> ModelWatch:
     """A non-inferiority test: even the low end of its AUC on the unfamiliar rows is close to the usual."""
-    monitor = past.job.monitor
-    rows = due.since(since)
+    job, since = due.past.job, watch.out_of_date_since
+    if since is None or len(rows := due.since(since)) < job.monitor.retrain.min_new_labels:
+        return watch
+    usual = usual_auc([old for old in measurements if old.window.end <= since], watch.expected_auc) or 1
     with suppress(DataError):
-        if len(rows) >= monitor.retrain.min_new_labels:
-            measured = auc_interval(rows[label_name(past.job)], champion.scores(rows), rows[monitor.time_column])
-            return measured.low > usual - HARMLESS_LOSS
-    return False
+        measured = auc_interval(rows[label_name(job)], champion.scores(rows), rows[job.monitor.time_column])
+        if measured.low > usual - HARMLESS_LOSS:
+            harmless = dict.fromkeys([*watch.harmless, *(flag.column for flag in watch.unfamiliar)])
+            return replace(watch, out_of_date_since=None, harmless=tuple(harmless))
+    return watch

@@ -1,7 +1,7 @@
 """What a monitor remembers. The store keeps these as JSON, so a new field needs a default."""
 
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 
 from driftline.results.check import Change, Status
@@ -24,7 +24,7 @@ class Window:
     def label(self) -> str:
         """Names the window for people: its day, its days or its hours."""
         first, last = self.start.date(), self.end.date().fromordinal(self.end.toordinal() - 1)
-        if self.start.time() != self.end.time() or last < first:
+        if self.end - self.start < timedelta(hours=20):  # where the clocks skip midnight, a day begins at 01:00
             return f"{self.start:%Y-%m-%d %H:%M} to {self.end:%H:%M}"
         return f"{first}" if first == last else f"{first} to {last}"
 

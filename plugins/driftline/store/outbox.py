@@ -10,6 +10,7 @@ from driftline.store.schema import deliveries
 
 # A sender that has held a claim this long is taken for dead.
 CLAIM_LASTS = timedelta(minutes=15)
+_NOBODY = ""  # stands in for a channel while a monitor has none, so that its first one gets no old notices
 
 
 class Outbox:
@@ -22,7 +23,7 @@ class Outbox:
         with self._history.locked(), self._database.transaction() as connection:
             addressed = connection.scalar(select(func.max(deliveries.c.number)).where(self._mine)) or 0
             for number in range(addressed + 1, self._history.notices.next_number()):
-                for channel in channels:
+                for channel in channels or [_NOBODY]:
                     row = {"monitor": self._history.name, "number": number, "channel": channel}
                     self._database.upsert(deliveries, row, overwrite=False)
 
