@@ -69,14 +69,24 @@ def test_a_file_saved_another_way_gives_the_clean_frame(saved, way):
         ("cp1252", ["Köln"]),
         ("cp1252", ["España", "café", "5 €"]),
         ("cp1252", ["Ålesund", "Tromsø", "it\u2019s"]),
-        ("cp1251", ["Москва", "Казань", "Новосибирск"]),
-        ("cp1253", ["Αθήνα", "Θεσσαλονίκη", "Ηράκλειο"]),
-        ("cp932", ["東京", "さいたま", "大阪"]),
+        ("cp1252", ["Reykjavík", "Þórshöfn", "20°C"]),
+        ("utf-8", ["½", "µg/m³"]),
+        ("utf-8", ["Москва", "東京"]),
     ],
 )
-def test_a_windows_code_page_is_found_though_its_first_accent_comes_late(saved, encoding, words):
+def test_the_encoding_is_found_though_its_first_accent_comes_late(saved, encoding, words):
     text = "n,city\n" + "1,plain\n" * 150_000 + "".join(f"2,{word}\n" for word in words)
     assert list(saved(text.encode(encoding)).city[150_000:]) == words
+
+
+@pytest.mark.parametrize(("encoding", "word"), [("cp1251", "Москва"), ("cp1250", "Łódź"), ("cp932", "東京")])
+def test_another_code_page_is_read_when_named(saved, encoding, word):
+    assert list(saved(f"n,city\n1,{word}\n".encode(encoding), encoding=encoding).city) == [word]
+
+
+def test_bytes_that_fit_no_known_encoding_ask_for_one(saved):
+    with pytest.raises(DataError, match="set encoding"):
+        saved("n,city\n1,東京\n2,大阪\n".encode("cp932"))
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from charset_normalizer import from_bytes
 
+from driftline.config.encoding import encoding_of
 from driftline.errors import ConfigError
 
 MAX_BYTES = 1_000_000
@@ -35,9 +35,8 @@ class Document:
             raise ConfigError(f"{self.path}: cannot be read: {error.strerror}") from None
         if len(data) > MAX_BYTES:
             raise ConfigError(f"{self.path}: is larger than {MAX_BYTES:,} bytes, the limit for a monitor file")
-        text = str(from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best() or "")
-        text = _LAYOUT_SPACES.sub(lambda spaces: spaces[0].replace("\xa0", " "), text)
         try:
+            text = _LAYOUT_SPACES.sub(lambda spaces: spaces[0].replace("\xa0", " "), data.decode(encoding_of(data)))
             self._refuse_deep_nesting(text)
             root = yaml.compose(text, Loader=yaml.CBaseLoader)
         except yaml.MarkedYAMLError as error:
@@ -46,8 +45,8 @@ class Document:
             if text.lstrip().startswith("```"):
                 advice = "Remove the ``` lines around the settings"
             raise ConfigError(f"{self.path}, line {line}: not valid YAML: {error.problem}. {advice}") from None
-        except yaml.YAMLError:
-            raise ConfigError(f"{self.path}: holds control characters. Save it as plain text") from None
+        except (yaml.YAMLError, UnicodeError):
+            raise ConfigError(f"{self.path}: holds control characters or is not text. Save it as plain UTF-8") from None
         return self._value(root, ()) if root else None
 
     def where(self, location: Location) -> str:

@@ -22,7 +22,7 @@ _TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt", re.IGNORECASE)
 
 def read_csv(opener: Opener, encoding: str | None, place: str) -> Iterator[pa.Table]:
     """Every value as the text that the file holds. A file with a header gives at least one table."""
-    with open_text(opener, encoding, place) as file:
+    with open_text(opener, encoding) as file:
         head = read_head(file)
         if not "".join(head).strip():
             return
@@ -39,7 +39,7 @@ def read_csv(opener: Opener, encoding: str | None, place: str) -> Iterator[pa.Ta
 
 
 def read_json_lines(opener: Opener, encoding: str | None, place: str) -> Iterator[pa.Table]:
-    with open_text(opener, encoding, place) as file:
+    with open_text(opener, encoding) as file:
         number = 0
         while lines := file.readlines(_PIECE_BYTES // 4):
             records = [_record(line, number + at + 1, place) for at, line in enumerate(lines) if line.strip()]

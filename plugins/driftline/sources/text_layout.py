@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from statistics import mode
 from typing import IO, NamedTuple
 
-from charset_normalizer import from_bytes
-
+from driftline.config.encoding import encoding_of
 from driftline.errors import DataError
 from driftline.sources.base import refuse_too_wide
 from driftline.sources.names import refuse_repeats
@@ -20,19 +19,6 @@ Opener = Callable[[], IO[bytes]]
 _LONGEST_LINE = 2**24
 _HEAD_LINES = 60
 _SAMPLE = 2**15  # characters that suffice to find the separator
-_ENCODINGS = [
-    "utf_16",
-    "utf_16_le",
-    "utf_32",
-    "cp1252",
-    "cp1251",
-    "cp1253",
-    "cp1255",
-    "cp1256",
-    "cp932",
-    "gb18030",
-    "cp949",
-]
 NUMBER = re.compile(r"-?\d[\d.,]*")
 _DATA = re.compile(r"-?\d+[.,]\d+|\d+[-/.]\d+[-/.]\d+([ T]\d.*)?")
 
@@ -60,27 +46,16 @@ class _Row(NamedTuple):
         return not self.cells[0]
 
 
-def open_text(opener: Opener, encoding: str | None, place: str) -> IO[str]:
-    encoding = encoding or _detect_encoding(opener, place)
+def open_text(opener: Opener, encoding: str | None) -> IO[str]:
+    encoding = encoding or encoding_of(_telling_block(opener))
     return io.TextIOWrapper(opener(), "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding)
 
 
-def _detect_encoding(opener: Opener, place: str) -> str:
+def _telling_block(opener: Opener) -> bytes:
+    """Plain ASCII says nothing about an encoding, and the first accent may come late."""
     with opener() as file:
-        # Any part that is plain ASCII says nothing, and the first accent may come late.
         blocks = iter(lambda: file.read(2**20) + file.readline(2**20), b"")
-        sample = next((block for block in blocks if not block.isascii() or b"\0,\0" in block), b"")
-    if b"\0,\0" not in sample and sample.decode(errors="ignore").encode() == sample:
-        return "utf-8"
-    if b"\0" not in sample:
-        sample = b"\n".join(dict.fromkeys(cell for cell in re.split(rb"[,;\t\r\n]", sample) if not cell.isascii()))
-        # A few accents among Latin letters are too little for statistics, which take Köln for Chinese.
-        if not re.search(rb"[\x80-\xff]{3}", sample):
-            return "cp1252"
-    matches = from_bytes(sample + b" " * (len(sample) % 2), cp_isolation=_ENCODINGS)
-    if (best := matches.best()) is None:
-        raise DataError(f"{place} is not text in a known encoding. Save it as UTF-8, or set encoding")
-    return best.encoding
+        return next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
 
 
 def read_head(file: IO[str]) -> list[str]:
