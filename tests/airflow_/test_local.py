@@ -54,8 +54,9 @@ def assert_gone(processes):
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")
     monitors, labelled = folder / "include" / "monitors", {"label_column": "label", "schedule": None}
+    labelled["alerts"] = {"webhook": "hook"}
     frame = changed(orders(17, new_world_from=16), "price", lambda _: None, 15, 16)
-    write_monitor(monitors, "shop", frame, retrain=LINEAR, alerts={"webhook": "hook"}, **labelled)
+    write_monitor(monitors, "shop", frame, retrain=LINEAR, **labelled)
     write_monitor(monitors, "asking", orders(14), retrain=LINEAR | {"approval": True}, **labelled)
     spring = orders(20).assign(ts=lambda rows: rows["ts"] - timedelta(days=312))  # up to 2025-03-15
     write_monitor(monitors, "clock", spring, timezone="America/New_York", wait_for_data=0)
@@ -98,6 +99,7 @@ class TestUnderTheScheduler:
         run_id = api.trigger(retrain, window_end=day(14).isoformat())
         question = f"/api/v2/dags/{retrain}/dagRuns/{run_id}/taskInstances/approve/-1/hitlDetails"
         wait_until(lambda: api.task_states(retrain, run_id).get("approve") in ("awaiting_input", "deferred"), "it")
+        wait_until(lambda: "version 1 waits for a person" in str(project.webhook.messages), "the alert")
         assert Journal.of(project.history("asking")).champion is None
         api.api("PATCH", question, json={"chosen_options": ["Approve"], "params_input": {}})
         assert [run["state"] for run in api.wait_for_runs(retrain)] == ["success"]

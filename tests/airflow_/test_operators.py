@@ -127,6 +127,9 @@ def test_with_approval_only_a_person_promotes(answer, champion, reason, settings
     run.execute(promote)
     assert Journal.of(history("asking")).champion == champion
     assert history("asking").retrainings.latest().reason.endswith(reason)
+    assert [notice.kind for notice in history("asking").notices.all()] == ["winner_waits"] + ["promoted"] * bool(
+        champion
+    )
 
 
 @pytest.mark.parametrize("operator", [AdversarialValidationOperator, FlagDriftingFeaturesOperator, DriftAlertOperator])

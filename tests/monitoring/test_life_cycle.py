@@ -159,6 +159,7 @@ def test_a_rollback_stays_until_it_is_released():
     nights = shop.nights(133, 154)
     assert newest > 1 and {night.model.version for night in nights} == {shop.champion} == {1}
     assert "rollback holds" in shop.history.retrainings.latest().reason
+    assert "winner_waits" in shop.told
     actions.release(shop.history, "ada")
     shop.nights(161, 168)
     assert shop.champion > newest

@@ -103,7 +103,9 @@ def _retrain_dag(monitor: Monitor, arguments: dict[str, Any], notifiers: Notifie
         operators.TimeSplitOperator(task_id="split") >> retrain >> promote
         if approval:
             approve = tasks.ApprovePromotionOperator(task_id="approve", retrain_task_id="retrain")
-            retrain >> operators.DriftReportOperator(task_id="report_for_approval") >> approve >> promote
+            ask = operators.DriftAlertOperator(task_id="alert_for_approval", trigger_rule="all_success")
+            retrain >> operators.DriftReportOperator(task_id="report_for_approval") >> [ask, approve]
+            approve >> promote
         report = operators.DriftReportOperator(task_id="report")
         promote >> report >> operators.DriftAlertOperator(task_id="alert", notifiers=notifiers)
     return dag

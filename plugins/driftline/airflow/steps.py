@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, TypedDict
 
 from driftline.config.monitor import Monitor
 from driftline.errors import ConfigError, DataError, StoreError
-from driftline.monitoring.delivery import record_crash, record_retraining_crash
+from driftline.monitoring.delivery import record_crash, record_once, record_retraining_crash
+from driftline.monitoring.notices import waiting_notice
 from driftline.results.check import CheckResult
-from driftline.results.history import Night, Retraining, Window
+from driftline.results.history import Night, Outcome, Retraining, Window
 from driftline.store.history import History, Store
 
 if TYPE_CHECKING:
@@ -113,6 +114,9 @@ class Steps(ExitStack):
             return self.retraining()
         with self._crash_recorded(retraining=True):
             retraining = train_challenger(self.job, self.window)
+        if self.monitor.retrain.approval and retraining.outcome is Outcome.WON and not self.backfill:
+            advice = "Approve or reject it under Required Actions in Airflow."
+            record_once(self.history, waiting_notice(self.monitor.name, retraining, advice))
         self.done["trained"] = True
         return retraining
 

@@ -55,7 +55,11 @@ def record_retraining_crash(
     history: History, window: Window, error: BaseException | None, *, backfill: bool = False
 ) -> None:
     """Note once that a window's retraining crashed. The night's verdict stands."""
-    notice = crash_notice(history.name, window, error, retraining=True)
+    if not backfill:
+        record_once(history, crash_notice(history.name, window, error, retraining=True))
+
+
+def record_once(history: History, notice: Notice) -> None:
     with history.locked():
-        if not backfill and all(told.title != notice.title for told in history.notices.all()):
+        if all(told.title != notice.title for told in history.notices.all()):
             history.notices.add(notice)

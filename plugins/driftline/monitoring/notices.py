@@ -63,6 +63,12 @@ def promotion_notice(monitor: str, model: ModelVersion, retraining: Retraining |
     return Notice(NoticeKind.PROMOTED, Severity.INFO, model.window, title, tuple(lines), report=report)
 
 
+def waiting_notice(monitor: str, winner: Retraining, *advice: str) -> Notice:
+    title = f"{monitor}: model version {winner.version} waits for a person to promote it"
+    report = retraining_report_name(winner.window)
+    return Notice(NoticeKind.WINNER_WAITS, Severity.INFO, winner.window, title, (winner.reason, *advice), report=report)
+
+
 def crash_notice(monitor: str, window: Window, error: BaseException | None, *, retraining: bool = False) -> Notice:
     # Only our own messages are known to hold no secret.
     cause = str(error) if isinstance(error, DriftlineError) else f"It ended with {type(error).__name__}."

@@ -8,10 +8,12 @@ import pandas as pd
 
 from driftline.errors import ConfigError, TooLittleDataError
 from driftline.monitoring import actions
+from driftline.monitoring.delivery import record_once
 from driftline.monitoring.gate import hold_contest, split_rows, verdict
 from driftline.monitoring.job import Job, thinned
 from driftline.monitoring.journal import Journal
 from driftline.monitoring.labels import label_name
+from driftline.monitoring.notices import waiting_notice
 from driftline.monitoring.registry import Registered, champion_of, registered
 from driftline.monitoring.samples import sample_of
 from driftline.monitoring.training_rows import training_rows
@@ -69,7 +71,9 @@ def promote_winner(history: History, window: Window, actor: str = AUTOMATIC, *, 
             history.retrainings.save(retraining.ended(Outcome.REFUSED, remark))
         elif journal.held and actor == AUTOMATIC:
             remark = f"A rollback holds automatic promotion until `driftline models release {history.name}`."
-            history.retrainings.save(retraining.ended(Outcome.WON, remark))
+            history.retrainings.save(held := retraining.ended(Outcome.WON, remark))
+            if not backfill:
+                record_once(history, waiting_notice(history.name, held))
         else:
             actions.promote(history, retraining.version, actor, announce=not backfill)
         return _recorded(history, window)

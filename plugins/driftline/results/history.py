@@ -213,6 +213,7 @@ class NoticeKind(StrEnum):
     CLOSED = "closed"
     OUT_OF_DATE = "out_of_date"
     LABEL_FAULT = "label_fault"
+    WINNER_WAITS = "winner_waits"
     PROMOTED = "promoted"
     CRASHED = "crashed"
 
