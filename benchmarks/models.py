@@ -16,7 +16,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from ensemble import FOLDS, plain_pipeline
 from lightgbm import LGBMClassifier
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
@@ -26,6 +25,7 @@ from sklearn.preprocessing import OrdinalEncoder
 from threadpoolctl import threadpool_limits
 
 import driftline
+from benchmarks.ensemble import FOLDS, plain_pipeline
 
 LINEAR = ["plain baseline", "linear ensemble"]
 
