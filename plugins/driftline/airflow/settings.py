@@ -14,7 +14,7 @@ from pydantic import SecretStr
 from driftline.airflow.compat import schedule_text
 from driftline.config.loading import load_monitor, parse_monitor
 from driftline.config.monitor import NAME_PATTERN, Monitor
-from driftline.config.source import SourceConfig
+from driftline.config.source import SourceConfig, with_file_moved
 from driftline.errors import ConfigError
 
 Settings = dict[str, Any]
@@ -90,9 +90,8 @@ def _complete(source: Any, conn_id: str | None, folder: Path) -> Any:
     if not isinstance(source, Mapping | SourceConfig):
         return source
     given = {key: value for key, value in dict(source).items() if value is not None}
-    if "path" in given and "://" not in str(given["path"]):
-        return given | {"path": str(folder / Path(str(given["path"])).expanduser())}
-    return given if "url" in given else {"conn_id": conn_id} | given
+    is_local = "path" in given and "://" not in str(given["path"])
+    return with_file_moved(given, folder.joinpath) if is_local or "url" in given else {"conn_id": conn_id} | given
 
 
 def _folder(dag: DAG | None) -> Path:

@@ -43,11 +43,12 @@ def init(
     import yaml
 
     from driftline.config.loading import parse_monitor
+    from driftline.config.source import with_file_moved
     from driftline.monitoring.onboarding import guess_time_column, survey
 
     if url and (urlsplit(url).password or "password=" in url.lower()):
         raise ConfigError("--url holds a password, which does not belong in a monitor file. Use --conn-id")
-    is_table, is_remote = bool(url or conn_id) and "://" not in source, "://" in source
+    is_table = bool(url or conn_id) and "://" not in source
     name = name or _name_for(source, is_table)
     path = environment.monitors_folder() / f"{name}.yaml"
     if path.exists():
@@ -65,8 +66,7 @@ def init(
     with shared.open_trial(monitor()) as job:
         found = survey(job)
     settings["schedule"] = "0 2 * * MON" if found.needs_weeks else "0 2 * * *"
-    if not (is_table or is_remote):
-        place["path"] = _as_seen_from(path.parent, Path(source).expanduser().absolute())
+    place = with_file_moved(place, lambda file: _as_seen_from(path.parent, file.absolute()))
     settings["source"] = place["path"] if list(place) == ["path"] else place
 
     path.parent.mkdir(parents=True, exist_ok=True)

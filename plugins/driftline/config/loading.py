@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from driftline.config.monitor import Channel, Monitor, ReferenceConfig, RetrainConfig, SplitConfig
-from driftline.config.source import SourceConfig
+from driftline.config.source import SourceConfig, with_file_moved
 from driftline.config.yaml_text import Document, Location
 from driftline.errors import ConfigError
 
@@ -84,9 +84,7 @@ def file_schema() -> dict[str, Any]:
 
 
 def _anchored(source: SourceConfig | None, folder: Path) -> SourceConfig | None:
-    if source is None or source.path is None or "://" in source.path:
-        return source
-    return source.model_copy(update={"path": str(folder / Path(source.path).expanduser())})
+    return source and source.model_copy(update=with_file_moved(source.model_dump(exclude_unset=True), folder.joinpath))
 
 
 def _explain(detail: ErrorDetails) -> str:

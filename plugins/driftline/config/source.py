@@ -1,13 +1,17 @@
 """Where a monitor's rows come from."""
 
 import re
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, SecretStr, model_validator
 
 from driftline.config.fields import Section, TimeZone
 from driftline.errors import ConfigError
+
+_RELATIVE_SQLITE = re.compile(r"(sqlite[+\w]*:///)(?!/|file:|:memory:)([^?]+)(.*)")
 
 
 def _known_format(form: str) -> str:
@@ -58,6 +62,17 @@ class SourceConfig(Section):
         if self.path is not None and self.url is not None:
             raise ConfigError("url is for databases. Remove it, or replace path with table or query")
         return self
+
+
+def with_file_moved(source: Mapping[str, Any], move: Callable[[Path], Path | str]) -> dict[str, Any]:
+    """A source's settings, with `move` applied to its local path or to the file of a relative SQLite URL."""
+    path, url = source.get("path"), source.get("url")
+    if path is not None and "://" not in str(path):
+        return {**source, "path": str(move(Path(str(path)).expanduser()))}
+    if parts := _RELATIVE_SQLITE.fullmatch(url.get_secret_value() if isinstance(url, SecretStr) else str(url)):
+        moved = f"{parts[1]}{move(Path(parts[2]).expanduser())}{parts[3]}"
+        return {**source, "url": SecretStr(moved) if isinstance(url, SecretStr) else moved}
+    return dict(source)
 
 
 def _path_alone(value: Any) -> Any:
