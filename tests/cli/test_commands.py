@@ -1,14 +1,17 @@
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from importlib.metadata import version
 from io import StringIO
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from driftline import load_champion
+from driftline import load_champion, load_model
 from driftline.cli import main
 from tests.support.shop import changed, on_days, orders
 
@@ -60,6 +63,8 @@ def test_check_tells_its_verdict_by_exit_code(driftline, current, code, status):
         ("validate", "holds no monitor file"),
         ("train old.csv --output m", "takes --time-column"),
         ("init t --url postgresql://u:secret@host/d", "holds a password"),
+        ("predict m.model old.csv --version 2", "--version is for a monitor"),
+        ("train old.csv --time-column ts --label-column label --output m --window-end 2026-01-02", "is for a monitor"),
     ],
 )
 def test_bad_input_exits_with_2_and_says_why(driftline, line, message):
@@ -107,6 +112,61 @@ def test_a_model_file_is_trained_and_used_without_a_monitor(driftline):
     assert driftline("train t.parquet --time-column ts --label-column label --candidate linear --output m")[0] == 0
     assert driftline("predict m t.parquet --output scores.parquet")[0] == 0
     assert len(pd.read_parquet("scores.parquet")) == len(TABLE)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "train data/t.csv --time-column ts --label-column label --output data/t.csv",
+        "predict m.model data --output data/t.csv",
+        "predict m.model data/*.csv --output data/../data/t.csv",
+        "check data/t.csv data/t.csv --html data/t.csv",
+        "replay m.yaml --html data/t.csv",
+    ],
+)
+def test_no_output_overwrites_an_input(driftline, line):
+    Path("data").mkdir()
+    Path("data/t.csv").write_text(text := TABLE[:500].to_csv(index=False))
+    Path("m.yaml").write_text("source: data\ntime_column: ts")
+    assert "would overwrite the input" in driftline(line)[1]
+    assert Path("data/t.csv").read_text() == text
+
+
+def test_a_few_csv_rows_score_and_are_copied_as_in_the_whole_file(driftline):
+    risky = TABLE["price"] > 20
+    table = TABLE.drop(columns="price").assign(
+        plan=np.where(risky, "1.10", np.where(TABLE["noise"] > 0, "1.1", "legacy")),
+        country=np.where(TABLE["age"] > 40, "NA", "DE"),
+    )
+    table.to_csv("all.csv", index=False)
+    driftline("train all.csv --time-column ts --label-column label --candidate linear --output m.model")
+    few = table[risky & (table["country"] == "NA")][:3].assign(ref=["7", "", "-2.50"], probability=0)
+    few.to_csv("few.csv", index=False)
+
+    out = driftline("predict m.model few.csv --keep ref --keep plan --keep country")[1]
+    scored = pd.read_csv(StringIO(out), dtype=str, keep_default_na=False)
+    assert scored.iloc[:, :3].to_numpy().tolist() == few[["ref", "plan", "country"]].to_numpy().tolist()
+    assert scored["probability"].astype(float).tolist() == pytest.approx(load_model("m.model").predict_proba(few)[:, 1])
+    assert "written under that name" in driftline("predict m.model few.csv --keep probability")[1]
+
+
+def test_a_sqlite_file_is_found_from_any_folder(driftline, monkeypatch):
+    with closing(sqlite3.connect("shop.db")) as database:
+        TABLE.to_sql("orders", database, index=False)
+    driftline("init orders --url sqlite:///shop.db")
+    assert "url: sqlite:///../../shop.db" in Path("include/monitors/orders.yaml").read_text()
+    monkeypatch.chdir("include")
+    assert "from 2026-01-01 to 2026-01-24" in driftline("validate monitors")[1]
+
+
+def test_init_warns_of_columns_that_give_the_label_away(driftline):
+    returned = TABLE["label"] == 1
+    TABLE.assign(
+        refund=TABLE["price"].where(returned), paid=TABLE["price"] * ~returned, state=np.where(returned, "back", "kept")
+    ).to_parquet("t.parquet")
+    out = driftline("init t.parquet --label-column label --ignore paid")[1]
+    assert [line.split()[1] for line in out.splitlines() if "gives the label away" in line] == ["refund", "state"]
+    assert "paid alone gives" in driftline("init t.parquet --label-column label --name b")[1]
 
 
 def test_init_checks_a_thin_table_weekly(driftline):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from driftline.errors import DataError, ModelError
+from driftline.errors import DataError, DriftlineError, ModelError
 from driftline.training.model import Model, load_model
 from driftline.training.train import train
 from tests.training.tables import loans
@@ -141,3 +141,31 @@ def test_numbers_and_empty_cells_written_as_text_score_as_themselves(model, empt
     gaps = np.arange(len(NEW)) % 3 == 0
     written = NEW.assign(amount=NEW["amount"].map(" {!r}".format).mask(gaps, empty))
     assert (model.predict_proba(written) == model.predict_proba(NEW.assign(amount=NEW["amount"].mask(gaps)))).all()
+
+
+def test_a_column_in_another_spelling_is_warned_of(model, recwarn):
+    model.predict_proba(NEW.assign(region="east"))
+    model.predict_proba(NEW.assign(region=NEW["region"].replace("north", "North")))
+    assert not recwarn
+    with pytest.warns(UserWarning, match="'online' holds no value that the model knows"):
+        model.predict_proba(NEW.assign(online=NEW["online"].map({True: "yes", False: "no"})))
+
+
+def test_a_path_may_start_at_the_home_folder(model, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    model.save("~/loans.model")
+    assert load_model(tmp_path / "loans.model") == load_model("~/loans.model") == model
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"frame": loans(100).set_index("ts")}, "'ts' is the index"),
+        ({"frame": loans(100).to_numpy()}, "Pass a pandas DataFrame"),
+        ({"label_column": loans(100)["label"]}, "label_column is a Series"),
+        ({"seed": None}, "seed is None"),
+    ],
+)
+def test_habits_from_other_libraries_get_a_clear_error(change, message):
+    with pytest.raises(DriftlineError, match=message):
+        train(**{"frame": loans(100), "time_column": "ts", "label_column": "label"} | change)

@@ -40,6 +40,7 @@ def check(
         threshold: float | Literal["auto"] = "auto" if auc_threshold == "auto" else float(auc_threshold)
     except ValueError:
         raise ConfigError(f"--auc-threshold is {auc_threshold!r}. Use auto, or a number such as 0.7") from None
+    shared.refuse_overwriting("--html", html, reference, current)
     old, new = (
         read_table(path, time_column=time_column, date_format=date_format, decimal=decimal, encoding=encoding)
         for path in (reference, current)

@@ -63,6 +63,8 @@ def replay(
     from driftline.report.wording import OUTCOMES
 
     settings = shared.find_monitor(monitor)
+    sources = (settings.source, settings.label_source)
+    shared.refuse_overwriting("--html", html, *(source.path for source in sources if source))
     report = html or environment.home() / "replays" / f"{settings.name}.html"
     report.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with shared.open_trial(settings) as job, shared.progress_bars() as tell:

@@ -93,6 +93,19 @@ def chosen_window(job: "Job", window_end: str | None) -> "Window":
     return calendar.window_at(min(now, calendar.after(calendar.window_at(extent[1])).end) if extent else now)
 
 
+def refuse_overwriting(option: str, output: Path | None, *inputs: str | None) -> None:
+    """Each input is a file, a glob or a folder."""
+    from driftline.config.source import SourceConfig
+    from driftline.sources.listing import Listing
+
+    if output is None or not output.exists():
+        return
+    for place in inputs:
+        entries = Listing(SourceConfig(path=place), None).entries() if place and "://" not in place else []
+        if any(output.samefile(entry.path) for entry in entries):
+            raise ConfigError(f"{option} would overwrite the input {output}. Choose another file")
+
+
 def actor() -> str:
     return f"{getuser()} (command line)"
 

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
     from driftline.monitoring.job import Job
     from driftline.results.history import Window
+    from driftline.training.model import Model
 
 
 def train(
@@ -51,8 +52,11 @@ def train(
         return
     if not (output and time_column and label_column):
         raise ConfigError("Training from a file takes --time-column, --label-column and --output. A monitor takes none")
+    if window_end:
+        raise ConfigError("--window-end is for a monitor. Training from a file takes all of its rows")
     if not output.parent.is_dir():
         raise ConfigError(f"--output: the folder {output.parent} does not exist. Create it first")
+    shared.refuse_overwriting("--output", output, target)
     from driftline.sources.files import read_table
     from driftline.sources.names import match_columns
     from driftline.training.train import train as fit
@@ -106,23 +110,25 @@ def predict(
 
     Writes each row's probability and prediction, in the order of the input.
     """
-    from driftline.sources.files import read_table
-    from driftline.sources.names import find_column, match_columns
+    from driftline.sources.names import find_column
     from driftline.training.model import load_model
 
     if output and output.suffix not in (".csv", ".parquet"):
         raise ConfigError(f"--output is {output}. End its name in .csv or .parquet")
-    if output and output.resolve() == Path(data).resolve():
-        raise ConfigError("--output would overwrite the input. Choose another file")
+    shared.refuse_overwriting("--output", output, data)
     if Path(model).is_file() or Path(model).suffix:  # a monitor's name holds no dot
+        if version is not None:
+            raise ConfigError(f"--version is for a monitor, and {model} is a file. Leave one of them out")
         scorer = load_model(model)
     else:
         from driftline.api.models import load_champion
 
         scorer = load_champion(model, version)
-    frame = match_columns(read_table(data, decimal=decimal, encoding=encoding), scorer.columns)
+    frame = _read_for(scorer, data, keep or [], decimal=decimal, encoding=encoding)
     probability = scorer.predict_proba(frame)[:, 1]
     scored = frame[[find_column(frame.columns, name, data) for name in keep or ()]]
+    if taken := {"probability", "prediction"} & set(scored.columns):
+        raise ConfigError(f"--keep {min(taken)}: the scores are written under that name. Rename that column first")
     scored = scored.assign(probability=probability, prediction=(probability >= scorer.threshold).astype(int))
     if output and output.suffix == ".parquet":
         scored.to_parquet(output, index=False)
@@ -130,8 +136,20 @@ def predict(
         _without_formulas(scored).to_csv(output or sys.stdout, index=False)
 
 
+def _read_for(model: "Model", data: str, keep: list[str], **settings: Any) -> "pd.DataFrame":
+    """A few rows of CSV cannot tell that "1.10" is a plan or "NA" a country. The model can. A copy needs no type."""
+    from driftline.sources.files import read_table
+    from driftline.sources.names import match_columns, match_names
+    from driftline.training.features import Category
+
+    texts = [feature.column for feature in model.features if isinstance(feature, Category) and feature.is_text]
+    learned = match_names(model.columns, keep)
+    texts += [name for name in keep if name not in learned]
+    return match_columns(read_table(data, text_columns=texts, **settings), model.columns)
+
+
 def _without_formulas(frame: "pd.DataFrame") -> "pd.DataFrame":
-    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
-    formula, as_text = r"^([=+\-@\t\r])", r"'\1"
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first. A number is safe."""
+    formula, as_text = r"^(?!-[\d.,]+\Z)([=+\-@\t\r])", r"'\1"
     texts = frame.replace(formula, as_text, regex=True)
     return texts.set_axis(frame.columns.str.replace(formula, as_text, regex=True), axis="columns")

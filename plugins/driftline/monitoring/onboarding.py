@@ -7,17 +7,23 @@ from datetime import timedelta
 from difflib import get_close_matches
 from functools import partial
 
+import pandas as pd
+
+from driftline.config.check import CheckOptions
 from driftline.config.monitor import Monitor
 from driftline.config.windows import DAY
 from driftline.drift.columns import set_aside_reasons
 from driftline.drift.inputs import LEAST_ROWS
-from driftline.errors import ConfigError, DataError
+from driftline.errors import ConfigError, DataError, TooLittleDataError
 from driftline.monitoring.checking import segments_of
 from driftline.monitoring.job import Job
 from driftline.monitoring.labels import label_name, labels_due_by, read_labelled
+from driftline.monitoring.retraining import training_arguments
 from driftline.results.history import Window
 from driftline.sources.base import Connections
 from driftline.sources.open import open_source
+from driftline.training.leaks import giveaways
+from driftline.training.rows import read_rows
 
 ENOUGH_ROWS = 200
 """A window with fewer gets a verdict, but a blunt one."""
@@ -89,13 +95,27 @@ def survey(job: Job) -> Survey:
 
     share = None
     if monitor.label_column and (due := labels_due_by(job, recent)) > first:
-        labels = read_labelled(job, Window(first, due), limit, labels_only=True)[label_name(job)].dropna()
+        labelled = read_labelled(job, Window(first, due), limit, labels_only=not monitor.trains)
+        labels = labelled[label_name(job)].dropna()
         share = float(labels.mean()) if len(labels) else None
+        warnings += [
+            f"{name} alone gives the label away. If it is known only after the outcome, list it under `ignore`"
+            for name in (_giveaways(job, labelled) if monitor.trains else ())
+        ]
     if monitor.trains and share in (None, 0, 1):
         warnings.append(f"{monitor.label_column} does not hold both classes yet, so no model can be trained")
     set_aside = {str(name): reason for name, reason in reasons.items()}
     quiet_day = float(days.quantile(0.25))
     return Survey(Window(first, last), len(job.header()), quiet_day, set_aside, share, tuple(warnings))
+
+
+def _giveaways(job: Job, labelled: pd.DataFrame) -> list[str]:
+    arguments = training_arguments(job, labelled)
+    options = CheckOptions(**{key: arguments[key] for key in ("time_column", "label_column", "ignore", "column_types")})
+    try:
+        return giveaways(read_rows(labelled, options, None)[0])
+    except TooLittleDataError:
+        return []
 
 
 def _require_named_columns(monitor: Monitor, header: list[str]) -> None:

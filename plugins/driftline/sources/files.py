@@ -41,18 +41,20 @@ def read_table(
     time_column: str | None = None,
     timezone: str = "UTC",
     max_rows: int | None = None,
+    text_columns: Iterable[str] = (),
     **settings: Any,
 ) -> pd.DataFrame:
     """A whole file, glob or folder in file order, or a repeatable sample of `max_rows` from all over it.
 
-    `settings` are those of a monitor's source. A row with no time is kept.
+    `settings` are those of a monitor's source. A row with no time is kept. In a CSV file, `text_columns` stay text
+    whatever their values look like.
     """
     try:
         config = SourceConfig(path=os.fspath(path), timezone=timezone, **settings)
     except ValidationError as error:
         problem = error.errors()[0]
         raise ConfigError(f"{problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}") from None
-    return FileSource(config, time_column=time_column, timezone=timezone).read_all(max_rows)
+    return FileSource(config, time_column=time_column, timezone=timezone).read_all(max_rows, text_columns)
 
 
 class FileSource(Source):
@@ -105,7 +107,7 @@ class FileSource(Source):
         untimed = sum(span.untimed for piece, span in spans if piece.entry in touched or span.first is None)
         return Rows(to_frame(table.sort_by([(time_column, "ascending")])), sum(counts), untimed)
 
-    def read_all(self, max_rows: int | None) -> pd.DataFrame:
+    def read_all(self, max_rows: int | None, text_columns: Iterable[str] = ()) -> pd.DataFrame:
         entries = self._listing.entries()
         pieces = [piece for entry in entries for piece in self._pieces(entry)]
         if not pieces:
@@ -118,6 +120,7 @@ class FileSource(Source):
         if len(entries) == 1 and rows == sum(counts):
             # With every value at hand, the oldest have nothing to add.
             self._usual_types = dict.fromkeys(pieces[0].names)
+        self._usual_types |= dict.fromkeys(match_names(pieces[0].names, text_columns).values(), pa.string())
         return to_frame(self._gather(choices, entries, self._time_column, None))
 
     def count(self, window: Window) -> int:

@@ -1,5 +1,6 @@
 """From raw columns to the numbers that members learn from."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +19,7 @@ _PRIOR_ROWS = 50  # a value with this many rows keeps half of its own positive r
 _FEW_VALUES = 32
 _BLOCKS = 5
 _CODED_ROWS, _CODED_SHARE = 50, 1 / 300  # what a value needs for trees to tell it apart from all others
+_TELLING_ROWS = 20  # fewer may well hold only new values
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,16 @@ class Category:
         positions = np.array([*(self._position(label(value)) for value in found), self._positions.get(None, -1)])
         effects = self._effects[positions][codes]
         return [effects, np.where(positions < self.coded, positions + 1, 0)[codes]] if self.coded else [effects]
+
+    @property
+    def is_text(self) -> bool:
+        """Whether a value is spelt as no number or boolean is, such as "NA" or "1.10"."""
+        return any(value not in (None, "True", "False") and value != _as_number_label(value) for value in self.values)
+
+    def knows_none_of(self, cells: pd.Series) -> bool:
+        """One new value may be a new month. Several, with no known one among them, are another spelling."""
+        found = factorize(cells)[1]
+        return len(found) > 1 and all(self._position(label(value)) < 0 for value in found)
 
     def _position(self, value: str) -> int:
         return self._positions[value] if value in self._positions else self._positions.get(_as_any_dtype(value), -1)
@@ -112,7 +124,7 @@ def select(features: Sequence[Feature], frame: pd.DataFrame) -> list[pd.Series]:
     if missing := [feature.column for feature in features if feature.column not in names]:
         raise DataError(
             f"The rows lack {len(missing)} of the columns that the model learned from: "
-            f"{', '.join(map(repr, missing[:10]))}. Add them, empty if need be, or train without them"
+            f"{', '.join(map(repr, missing[:10]))}. Spell them exactly so, or else add them, empty if need be"
         )
     columns = [frame[names[feature.column]] for feature in features]
     for feature, cells in zip(features, columns, strict=True):
@@ -128,6 +140,18 @@ def refuse_text(features: Sequence[Feature], columns: Sequence[pd.Series]) -> No
                 f"The column {feature.column!r} holds text that is not a number in {stray.sum():,} of {len(cells):,} "
                 f"rows, such as {str(cells[stray].iloc[0])[:40]!r}. The model learned it as numbers. "
                 "Write those cells like 1234.5, or leave them empty"
+            )
+
+
+def warn_of_unknown_values(features: Sequence[Feature], columns: Sequence[pd.Series]) -> None:
+    for feature, cells in zip(features, columns, strict=True):
+        if not isinstance(feature, Category) or len(cells) < _TELLING_ROWS:
+            continue
+        if feature.knows_none_of(cells.iloc[:1000]) and feature.knows_none_of(cells):  # the first rows save time
+            warnings.warn(
+                f"The column {feature.column!r} holds no value that the model knows, so it has no effect on the "
+                "scores. Spell its values as they were in training",
+                stacklevel=3,
             )
 
 
@@ -166,11 +190,18 @@ def _effects_from_other_blocks(codes: NDArray[np.intp], positive: Flags) -> Floa
     )
 
 
+def _as_number_label(value: str | None) -> str | None:
+    try:
+        return label(float(str(value)))
+    except ValueError:
+        return None
+
+
 def _as_any_dtype(value: str) -> str | float:
-    """What "7", "007" and "7.0" share, as do True, "true" and 1: which one arrives is up to the file reader."""
+    """What "7", "007", "7.0" and "7,0" share, as do True, "true" and 1: the file reader picks the spelling."""
     if value.lower() in ("true", "false"):
         return float(value.lower() == "true")
     try:
-        return number if abs(number := float(value)) < 2**53 else value
+        return number if abs(number := float(value.replace(",", "."))) < 2**53 else value
     except ValueError:
         return value

@@ -21,7 +21,7 @@ from driftline.errors import ModelError
 from driftline.results.training import TrainingSummary
 from driftline.training.arrays import Floats, chunks
 from driftline.training.calibration import Calibration
-from driftline.training.features import Feature, encode_cells, refuse_text, select, sources
+from driftline.training.features import Feature, encode_cells, refuse_text, select, sources, warn_of_unknown_values
 from driftline.training.scorers import Member
 
 FORMAT = "driftline-model"
@@ -81,6 +81,7 @@ class Model:
         """Calibrated probabilities of the negative and the positive class, shape (rows, 2)."""
         columns = select(self.features, frame)
         refuse_text(self.features, columns)
+        warn_of_unknown_values(self.features, columns)
         probabilities = np.empty((len(frame), 2))
         for part in chunks(len(frame), len(columns), _CELLS_AT_ONCE):
             whole = part.start == 0 and part.stop >= len(frame)
@@ -119,7 +120,7 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file whole or not at all."""
-        target = Path(path)
+        target = Path(path).expanduser()
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
             with TemporaryDirectory(dir=target.parent) as folder:
@@ -131,7 +132,7 @@ class Model:
 
 def load_model(path: str | os.PathLike[str]) -> Model:
     try:
-        return Model.from_bytes(Path(path).read_bytes())
+        return Model.from_bytes(Path(path).expanduser().read_bytes())
     except OSError as error:
         raise ModelError(f"Cannot read the model at {path}: {error.strerror}. Check the path") from error
     except ModelError as error:

@@ -42,14 +42,13 @@ class Rows:
 
 def read_rows(frame: pd.DataFrame, options: CheckOptions, positive_label: str | None) -> tuple[Rows, dict[str, str]]:
     """The rows to learn from, and the reason for each column that is set aside."""
-    if not isinstance(frame, pd.DataFrame):
-        raise DataError(f"The training rows are a {type(frame).__name__}. Pass a pandas DataFrame")
+    label_cells = column_of(frame, options.label_column, "label")
     if not len(frame):
         raise TooLittleDataError("There are no rows to learn from")
     if len({str(name) for name in frame.columns}) < frame.shape[1]:
         repeated = frame.columns[frame.columns.map(str).duplicated()][0]
         raise DataError(f"Several columns are named {repeated!r}. Give each its own name")
-    labels = binary_labels(column_of(frame, options.label_column, "label"), positive_label).to_numpy()
+    labels = binary_labels(label_cells, positive_label).to_numpy()
     _require_both_classes(labels, options.label_column, positive_label)
     labelled = np.flatnonzero(~np.isnan(labels))
     times = read_times(column_of(frame, options.time_column, "time").iloc[labelled])

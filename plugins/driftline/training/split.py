@@ -29,7 +29,9 @@ def time_split(
         raise ConfigError("train and test must both be above zero")
     shares = [size for size in sizes if isinstance(size, float)]
     if len(shares) == len(sizes) and sum(shares) > 1 + 1e-9:
-        raise ConfigError(f"train, gap and test add up to {sum(shares):g}. Give shares that add up to 1 at most")
+        raise ConfigError(
+            f"train={train}, gap={gap} and test={test} add up to {sum(shares):g}. Give shares that add up to 1 at most"
+        )
 
     times = read_times(column_of(frame, time_column, "time"))
     order = times.argsort(kind="stable")
@@ -58,7 +60,13 @@ def read_times(column: pd.Series) -> pd.DatetimeIndex:
 
 
 def column_of(frame: pd.DataFrame, name: Hashable, role: str) -> pd.Series:
+    if not isinstance(frame, pd.DataFrame):
+        raise DataError(f"The rows are a {type(frame).__name__}. Pass a pandas DataFrame")
+    if not isinstance(name, Hashable):
+        raise ConfigError(f"{role}_column is a {type(name).__name__}. Give the name of a column of the frame")
     if name not in frame.columns:
+        if name is not None and name in frame.index.names:
+            raise DataError(f"The {role} column {name!r} is the index. Make it a column with reset_index()")
         raise DataError(f"The {role} column {name!r} is missing. The columns begin {list(frame.columns[:10])}")
     if isinstance(column := frame[name], pd.DataFrame):
         raise DataError(f"Several columns are named {name!r}. Give each its own name")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import pandas as pd
@@ -50,6 +51,8 @@ def train(
     `current` holds the newest rows, labelled or not, for the adversarial candidates. `progress` is told of each step.
     """
     names = _read_candidates(candidates)
+    if not isinstance(seed, Integral):
+        raise ConfigError(f"seed is {seed!r}. Use a whole number")
     options = CheckOptions(
         time_column=time_column, label_column=label_column, ignore=one_or_many(ignore), column_types=column_types or {}
     )
