@@ -177,9 +177,10 @@ def test_init_checks_a_thin_table_weekly(driftline):
 
 def test_init_names_what_it_had_to_assume(driftline):
     TABLE.to_parquet("t.parquet")
-    keys = ("`timezone`", "`label_delay`", "`ignore`")
+    keys = ("`timezone`", "`label_delay`", "`ignore`", "`time_column`")
     assumed = driftline("init t.parquet --label-column label")[1]
-    told = driftline("init t.parquet --name b --label-column label --label-delay 1d --timezone UTC --ignore age")[1]
+    options = "--label-column label --label-delay 1d --timezone UTC --ignore age --time-column ts"
+    told = driftline(f"init t.parquet --name b {options}")[1]
     assert all(key in assumed for key in keys)
     assert "Wrote" in told and not any(key in told for key in keys)
 
@@ -195,6 +196,7 @@ def test_validate_reports_every_wrong_file(driftline):
     code, out = driftline("validate .")
     assert code == 2
     assert all(fix in out for fix in ("Did you mean 'price'?", "Did you mean window?", "positive_label"))
+    assert "Did you mean 'price'?" in driftline("replay a.yaml")[1]
 
 
 def test_a_column_name_cannot_steer_the_terminal(driftline):

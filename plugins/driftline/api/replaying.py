@@ -1,14 +1,18 @@
 """Replaying a monitor over a frame."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
+from zoneinfo import available_timezones
 
 import pandas as pd
+import pyarrow as pa
 
 from driftline.config.loading import parse_monitor
 from driftline.errors import ConfigError
 from driftline.monitoring.job import Job
+from driftline.monitoring.onboarding import require_named_columns
 from driftline.monitoring.replay import Moment, Progress, replay_monitor
 from driftline.report.pages import embed, render_replay
 from driftline.results.history import Night
@@ -17,8 +21,11 @@ from driftline.sources.frame import FrameSource
 from driftline.store.history import temporary_store
 
 
+@dataclass(frozen=True, repr=False)
 class Replay(ReplayResult):
     """A replay's result, as frames and as a report."""
+
+    timezone: str
 
     @property
     def nights(self) -> pd.DataFrame:
@@ -27,7 +34,8 @@ class Replay(ReplayResult):
         rows = [_row(night) | {"retraining": outcomes.get(night.window)} for night in self.history]
         aucs = {f"auc_{run.name}": pd.Series(run.aucs, dtype=float) for run in self.runs}
         frame = pd.DataFrame(rows).assign(**aucs)
-        return frame.assign(**{name: pd.to_datetime(frame[name], utc=True) for name in ("start", "end")})
+        edges = {name: pd.to_datetime(frame[name], utc=True).dt.tz_convert(self.timezone) for name in ("start", "end")}
+        return frame.assign(**edges)
 
     @property
     def policies(self) -> pd.DataFrame:
@@ -47,8 +55,8 @@ class Replay(ReplayResult):
 
 def replay(
     frame: pd.DataFrame,
-    time_column: str,
-    label_column: str | None = None,
+    time_column: Hashable,
+    label_column: Hashable | None = None,
     start: Moment | None = None,
     every: str | timedelta = "1D",
     label_delay: str | timedelta = "0D",
@@ -67,16 +75,17 @@ def replay(
     """
     if not isinstance(frame, pd.DataFrame):
         raise ConfigError(f"replay takes a pandas DataFrame, not a {type(frame).__name__}")
-    own_zone = getattr(frame.dtypes.get(time_column), "tz", None)
+    # A monitor's settings are text, as the names of its source's columns are.
+    names = {"time_column": time_column, "label_column": label_column, "positive_label": settings.get("positive_label")}
     retrain = {**settings.pop("retrain", {}), **({"candidates": candidates} if candidates else {})}
     monitor = parse_monitor(
         {
             "name": "replay",
-            "timezone": getattr(own_zone, "key", None) or getattr(own_zone, "zone", "UTC"),
+            "timezone": _zone_of(frame.get(time_column)),
             **settings,
             **{"source": "frame", "label_source": None if labels is None else "labels"},
-            **{"time_column": time_column, "label_column": label_column, "label_delay": label_delay},
-            **{"schedule": None, "window": every, "retrain": retrain},
+            **{key: str(name) for key, name in names.items() if name is not None},
+            **{"label_delay": label_delay, "schedule": None, "window": every, "retrain": retrain},
         },
         lambda _: "replay",
     )
@@ -84,7 +93,16 @@ def replay(
     label_source = None if labels is None else FrameSource(labels, time_column=None, timezone=monitor.timezone)
     with temporary_store() as store:
         job = Job(monitor, store.history(monitor.name), source, label_source)
-        return Replay(**vars(replay_monitor(job, start=start, end=end, rivals=rivals, progress=progress)))
+        require_named_columns(job)
+        result = replay_monitor(job, start=start, end=end, rivals=rivals, progress=progress)
+    return Replay(**vars(result), timezone=monitor.timezone)
+
+
+def _zone_of(times: Any) -> str:
+    """The named zone that a column carries, whichever library it comes from. A bare offset names none."""
+    is_time = isinstance(times, pd.Series) and times.dtype.kind == "M"
+    zone = getattr(pa.array(times.iloc[:0]).type, "tz", None) if is_time else None
+    return zone if zone in available_timezones() else "UTC"
 
 
 def _row(night: Night) -> dict[str, Any]:

@@ -72,6 +72,9 @@ def init(
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(yaml.safe_dump(settings, sort_keys=False, allow_unicode=True) + _ALERTS_HINT, encoding="utf-8")
     shared.say(f"Wrote {path}", *(f"  {line}" for line in found.lines()))
+    if time_column is None:
+        guess = settings["time_column"]
+        shared.say(f"  It took {guess} for the time of a row. If that is set after the outcome, change `time_column`.")
     if found.needs_weeks:
         shared.say("  Some days hold few rows, so it checks a week at a time.")
     if not timezone:

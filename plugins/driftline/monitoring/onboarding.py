@@ -74,7 +74,7 @@ def survey(job: Job) -> Survey:
     """Read the latest weeks as a nightly run would. Raises what that run would raise, and writes nothing."""
     monitor = job.monitor
     job.require_columns()
-    _require_named_columns(monitor, job.header())
+    require_named_columns(job)
     if (extent := job.source.extent()) is None:
         raise DataError(f"The source holds no row with a time in {monitor.time_column!r}")
     first, last = map(monitor.calendar.moment, extent)
@@ -118,8 +118,9 @@ def _giveaways(job: Job, labelled: pd.DataFrame) -> list[str]:
         return []
 
 
-def _require_named_columns(monitor: Monitor, header: list[str]) -> None:
-    """A nightly run lets these pass, since an ignored column may well be dropped later."""
+def require_named_columns(job: Job) -> None:
+    """A typo under `ignore` lets a model learn that column. A nightly run lets it pass, since columns get dropped."""
+    monitor, header = job.monitor, job.header()
     for key, names in (("ignore", monitor.ignore), ("column_types", monitor.column_types)):
         for name in names:
             if name not in header:

@@ -108,7 +108,7 @@ def to_frame(table: pa.Table) -> pd.DataFrame:
 
 
 def from_series(series: pd.Series) -> Column:
-    if isinstance(series.dtype, pd.CategoricalDtype | pd.PeriodDtype | pd.IntervalDtype):
+    if isinstance(series.dtype, pd.CategoricalDtype | pd.PeriodDtype | pd.IntervalDtype | pd.SparseDtype):
         series = series.astype(object)
     if series.dtype == object:
         return from_python(series.where(series.notna(), None).tolist())
