@@ -23,12 +23,12 @@ def driftline(tmp_path, monkeypatch, capsys):
     """Runs a command line in an empty folder, and gives its exit code and what it printed."""
     monkeypatch.chdir(tmp_path)
 
-    def run(line):
+    def run(line, errors=False):
         monkeypatch.setattr(sys, "argv", ["driftline", *line.split()])
         with pytest.raises(SystemExit) as ended:
             main()
         out, err = capsys.readouterr()
-        return ended.value.code, err if ended.value.code == 2 else out
+        return ended.value.code, err if errors or ended.value.code == 2 else out
 
     return run
 
@@ -104,7 +104,12 @@ def test_accepting_a_new_unit_warns_that_the_champion_expects_the_old_one(driftl
         "source: shop.parquet\ntime_column: ts\nlabel_column: label\nretrain: {candidates: linear}"
     )
     assert [driftline(line)[0] for line in ("run m.yaml --window-end 2026-01-23", "run m.yaml")] == [0, 1]
-    assert "convert that column back" in driftline("accept m")[1]
+    advice = "Version 1 learned `price` as it was before 2026-01-24. Convert that column back"
+    assert advice in driftline("accept m")[1]
+    assert "Version 2 replaced version 1" in driftline("train m.yaml")[1]
+    assert "learned `price`" not in driftline("predict m shop.parquet", errors=True)[1]
+    assert advice in driftline("models rollback m")[1]
+    assert f"Warning: {advice}" in driftline("predict m shop.parquet", errors=True)[1]
 
 
 def test_a_model_file_is_trained_and_used_without_a_monitor(driftline):

@@ -8,10 +8,11 @@ from fastapi.testclient import TestClient
 
 from driftline.airflow.factory import retrain_dag_id
 from driftline.airflow.web.app import create_app
+from driftline.monitoring import actions
 from driftline.monitoring.journal import Journal
 from driftline.report.rendering import CONTENT_SECURITY_POLICY
 from driftline.results.check import Change, Status
-from driftline.results.history import Flag
+from driftline.results.history import Flag, ModelVersion
 from driftline.store.artifacts import digest
 from driftline.store.history import Store
 from tests.report import records
@@ -157,6 +158,17 @@ def test_an_editor_accepts_a_column_whatever_its_name(visit, store, column):
     assert [(action.actor, action.column) for action in history.journal.all()] == [("editor", column)]
     assert "accepted as the new normal" in after
     assert "No monitor needs attention" in text(visit("viewer").get(f"{ROOT}/"))
+
+
+def test_after_a_new_unit_is_accepted_the_page_says_that_the_champion_expects_the_old_one(visit, store):
+    flag = Flag("price", Status.BROKEN, Change.RESCALED, "`price` is about 100 times its usual size")
+    history = add_monitor(store, "orders", [records.night(0, Status.BROKEN, flags=(flag,))])
+    checksum = history.artifacts.save_model(b"model", b"reference")
+    history.models.add(ModelVersion(1, records.window(-1), checksum, 0.75, records.training(), {"price": 1.0}))
+    actions.promote(history, 1, "driftline")
+    after = text(visit("editor").post(f"{ORDERS}/accept", data=FORMS["accept"], headers=OWN_PAGE))
+    assert "Version 1 learned price as it was before" in after
+    assert "Nothing needs doing" not in after and "Not requested" not in after
 
 
 def test_accepting_one_of_two_columns_leaves_the_other_open(visit, store):

@@ -2,12 +2,13 @@
 
 import sys
 import traceback
+import warnings
 from typing import Annotated
 
 import typer
 
 from driftline.cli import checking, init, local, models, monitors, training
-from driftline.cli.shared import BAD_INPUT, plain
+from driftline.cli.shared import BAD_INPUT, plain, warn
 from driftline.errors import DriftlineError
 
 app = typer.Typer(
@@ -50,7 +51,9 @@ def _options(
 
 def main() -> None:
     try:
-        app(prog_name="driftline")
+        with warnings.catch_warnings():
+            warnings.showwarning = warn  # type: ignore[assignment]
+            app(prog_name="driftline")
     except (DriftlineError, OSError) as error:
         print(f"Error: {plain(str(error), keep_lines=True)}", file=sys.stderr)
         sys.exit(BAD_INPUT)

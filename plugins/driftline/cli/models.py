@@ -39,11 +39,12 @@ def list_versions(monitor: MonitorName) -> None:
 @app.command()
 def promote(monitor: MonitorName, version: int) -> None:
     """Make a version the champion."""
+    from driftline.api.advice import scoring_advice
     from driftline.monitoring import actions
 
     with open_history(monitor) as history:
         actions.promote(history, version, actor())
-    say(f"Version {version} is the champion of {monitor}.")
+        say(f"Version {version} is the champion of {monitor}.", *scoring_advice(history))
 
 
 @app.command()
@@ -51,11 +52,12 @@ def rollback(
     monitor: MonitorName, version: Annotated[int | None, typer.Argument(help="Default: the champion before.")] = None
 ) -> None:
     """Put an earlier champion back, and hold automatic promotion."""
+    from driftline.api.advice import scoring_advice
     from driftline.monitoring import actions
 
     with open_history(monitor) as history:
         restored = actions.rollback(history, version, actor())
-    say(f"Version {restored} is the champion again.")
+        say(f"Version {restored} is the champion again.", *scoring_advice(history))
     say(f"Automatic promotion is on hold until `driftline models release {monitor}`.")
 
 

@@ -93,9 +93,8 @@ def accept(
     columns: Annotated[list[str] | None, typer.Argument(help="Default: all that the latest night flags.")] = None,
 ) -> None:
     """Make a change the new normal."""
+    from driftline.api.advice import scoring_advice
     from driftline.monitoring import actions
-    from driftline.monitoring.journal import REDEFINING, Journal
-    from driftline.monitoring.registry import registered
     from driftline.results.history import ActionKind
 
     with shared.open_history(monitor) as history:
@@ -103,9 +102,7 @@ def accept(
             retired = action.kind is ActionKind.RETIRE
             effect = "is retired" if retired else f"has a new normal since {action.effective:%Y-%m-%d}"
             say(f"{action.column} {effect}.")
-            if action.change in REDEFINING and Journal.of(history).champion and registered(history).predates(action):
-                advice = "give it that column empty" if retired else "convert that column back before you score"
-                say(f"  The champion learned it as it was before. Until a new model replaces it, {advice}.")
+        say(*scoring_advice(history))
 
 
 def forget(

@@ -1,5 +1,6 @@
 """What the commands have in common: options, exit codes, finding a monitor, and printing."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -118,6 +119,11 @@ def plain(text: str, *, keep_lines: bool = False) -> str:
 def say(*lines: str) -> None:
     for line in lines:
         print(plain(line))
+
+
+def warn(message: Warning | str, *_where: object) -> None:
+    """On standard error, which leaves the output whole. It also shows Python's warnings, without their source."""
+    print(f"Warning: {plain(str(message))}", file=sys.stderr)
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -121,9 +121,13 @@ def predict(
             raise ConfigError(f"--version is for a monitor, and {model} is a file. Leave one of them out")
         scorer = load_model(model)
     else:
+        from driftline.api.advice import scoring_advice
         from driftline.api.models import load_champion
 
         scorer = load_champion(model, version)
+        with shared.open_history(model) as history:
+            for line in scoring_advice(history, version):
+                shared.warn(line)
     frame = _read_for(scorer, data, keep or [], decimal=decimal, encoding=encoding)
     probability = scorer.predict_proba(frame)[:, 1]
     scored = frame[[find_column(frame.columns, name, data) for name in keep or ()]]

@@ -57,7 +57,7 @@ def next_step(status: Status, columns: Sequence[str], monitor: str | None) -> st
     return f"{cause} If the change is expected, run {_accept(monitor, columns)} to make it the new normal."
 
 
-def night_step(night: Night, monitor: str | None) -> str:
+def night_step(night: Night, monitor: str | None, advice: Sequence[str] = ()) -> str:
     """The next step for a monitor's night, whose labels or model may need care though its columns do not."""
     steps = []
     if night.status != Status.OK:
@@ -66,7 +66,7 @@ def night_step(night: Night, monitor: str | None) -> str:
         steps.append("Check the job that delivers the labels.")
     elif not steps and night.model and night.model.fell and not night.decision.retrain:
         steps.append("The columns look as usual, but the model does worse: look for a change in the labels.")
-    return " ".join(steps) or next_step(Status.OK, (), monitor)
+    return " ".join([*steps, *advice]) or next_step(Status.OK, (), monitor)
 
 
 def harm(night: Night, incident: Incident | None) -> str:

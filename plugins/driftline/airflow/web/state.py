@@ -1,5 +1,6 @@
 """How a monitor stands now. Its last verdict counts only while its checks still run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -51,7 +52,8 @@ class State:
         return list(STATES).index(self.name) + (0 if self.needs_attention else len(STATES))
 
 
-def state_of(info: MonitorInfo, night: Night | None, journal: Journal) -> State:
+def state_of(info: MonitorInfo, night: Night | None, journal: Journal, advice: Sequence[str] = ()) -> State:
+    """`advice` is for those who score with the champion."""
     if info.crashed_on:
         summary = f"The check of the window that ended {info.crashed_on:%Y-%m-%d %H:%M} UTC crashed."
         return State("crashed", summary, f"Read the failed task's log in `{info.dag_id}`, then clear its DAG run.")
@@ -69,6 +71,6 @@ def state_of(info: MonitorInfo, night: Night | None, journal: Journal) -> State:
     return State(
         "accepted" if accepted else night.status,
         "The change was accepted as the new normal." if accepted else night.summary,
-        night_step(left, info.name),
+        night_step(left, info.name, advice),
         tuple(concern for concern, holds in concerns.items() if holds),
     )

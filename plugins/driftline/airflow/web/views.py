@@ -9,6 +9,7 @@ from driftline.airflow.web.access import ReadableDep, StoreDep, VisitorDep
 from driftline.airflow.web.heat import heat_map
 from driftline.airflow.web.responses import page, stored_report, to_monitor
 from driftline.airflow.web.state import STATES, state_of
+from driftline.api.advice import scoring_advice
 from driftline.monitoring.actions import acceptable
 from driftline.monitoring.incidents import find_incidents
 from driftline.monitoring.journal import Journal
@@ -50,7 +51,7 @@ def monitor(
         request,
         "monitor.html",
         info=info,
-        state=state_of(info, latest, journal),
+        state=state_of(info, latest, journal, scoring_advice(history)),
         night=latest,
         nights=shown,
         back=back,
