@@ -175,8 +175,8 @@ def test_init_warns_of_columns_that_give_the_label_away(driftline):
 
 
 def test_init_checks_a_thin_table_weekly(driftline):
-    orders(40, rows_a_day=50).to_parquet("thin.parquet")
-    driftline("init thin.parquet")
+    orders(40, rows_a_day=20).to_parquet("thin.parquet")
+    assert "Warning" not in driftline("init thin.parquet")[1]
     assert "schedule: 0 2 * * MON" in Path("include/monitors/thin.yaml").read_text()
 
 

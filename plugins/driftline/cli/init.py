@@ -15,6 +15,7 @@ from driftline.errors import ConfigError
 if TYPE_CHECKING:
     from driftline.config.monitor import Monitor
 
+_DAILY, _WEEKLY = "0 2 * * *", "0 2 * * MON"
 _ALERTS_HINT = """
 # Alerts go to the task log until you name a channel:
 # alerts:
@@ -63,9 +64,12 @@ def init(
 
     if time_column is None:
         settings["time_column"] = guess_time_column(monitor(), shared.connections_for(monitor()))
-    with shared.open_trial(monitor()) as job:
-        found = survey(job)
-    settings["schedule"] = "0 2 * * MON" if found.needs_weeks else "0 2 * * *"
+    for schedule in (_DAILY, _WEEKLY):  # the warnings must be about the windows that it writes
+        settings["schedule"] = schedule
+        with shared.open_trial(monitor()) as job:
+            found = survey(job)
+        if not found.needs_weeks:
+            break
     place = with_file_moved(place, lambda file: _as_seen_from(path.parent, file.absolute()))
     settings["source"] = place["path"] if list(place) == ["path"] else place
 
