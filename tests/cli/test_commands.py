@@ -73,6 +73,14 @@ def test_bad_input_exits_with_2_and_says_why(driftline, line, message):
     assert code == 2 and message in out and "Traceback" not in out
 
 
+@pytest.mark.parametrize("values", [["1.10", "1.1", "2.0"], ["1,5", "2,5", "3,25"]])
+def test_check_raises_no_alarm_when_a_rare_word_is_absent_from_a_column_of_codes(driftline, values):
+    table = TABLE.assign(plan=np.random.default_rng(0).choice([*values, "old"], len(TABLE), p=[0.33, 0.33, 0.32, 0.02]))
+    table[:6000].to_csv("old.csv", index=False)
+    table[6000:6150].query("plan != 'old'").to_csv("new.csv", index=False)
+    assert driftline("check old.csv new.csv --decimal ," if "," in values[0] else "check old.csv new.csv")[0] == 0
+
+
 def test_from_a_file_to_a_champion_and_back(driftline):
     TABLE.assign(id="=" + TABLE.index.astype(str)).to_csv("shop.csv", index=False)
     assert driftline("init shop.csv --label-column label")[0] == 0

@@ -1,14 +1,19 @@
 """Commands that give a verdict."""
 
 import json
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from driftline.cli import shared
 from driftline.cli.shared import say
 from driftline.errors import ConfigError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _LISTED = 10
 
@@ -41,12 +46,9 @@ def check(
     except ValueError:
         raise ConfigError(f"--auc-threshold is {auc_threshold!r}. Use auto, or a number such as 0.7") from None
     shared.refuse_overwriting("--html", html, reference, current)
-    old, new = (
-        read_table(path, time_column=time_column, date_format=date_format, decimal=decimal, encoding=encoding)
-        for path in (reference, current)
-    )
-    old = match_columns(old, [name for name in (entity_column, label_column, *(ignore or ())) if name])
-    new = match_columns(new, old.columns)
+    read = partial(read_table, time_column=time_column, date_format=date_format, decimal=decimal, encoding=encoding)
+    old = match_columns(read(reference), [name for name in (entity_column, label_column, *(ignore or ())) if name])
+    new = _read_like(old, partial(read, current))
     result = compare(old, new, time_column, entity_column, threshold, label_column=label_column, ignore=ignore or ())
     if html:
         html.write_text(result.to_html(), encoding="utf-8")
@@ -64,6 +66,22 @@ def check(
         if result.alert:
             say(next_step(result.status, [str(name) for name in result.drifting_features], None))
     raise typer.Exit(shared.EXIT_CODES[result.status])
+
+
+def _read_like(old: "pd.DataFrame", read: Callable[..., "pd.DataFrame"]) -> "pd.DataFrame":
+    """A CSV column that is text in the reference stays text, even if all its values look like 1.10."""
+    from pandas.api.types import infer_dtype
+
+    from driftline.sources.names import match_columns
+
+    new = match_columns(read(), old.columns)
+    shared_names = old.columns.intersection(new.columns)
+    if texts := [name for name in shared_names if infer_dtype(old[name]) == "string" != infer_dtype(new[name])]:
+        as_text = match_columns(read(text_columns=texts), old.columns)
+        for name in texts:
+            if not as_text[name].astype(str).str.contains(",").any():  # the reference's decimal commas became points
+                new[name] = as_text[name]
+    return new
 
 
 def run(monitor: shared.MonitorFile, window_end: shared.WindowEnd = None) -> None:
