@@ -15,6 +15,7 @@ from driftline.results.history import Window
 TOO_FEW, TOO_MANY = 0.4, 1.75  # times the expected number; holidays and storms stay between these
 _SPREADS = 4  # on a table of uneven volume, the limits widen to this many usual deviations
 _LEAST_WINDOWS = 3
+_YEAR_END = 0.5  # times the lower limit: trade ebbs further then than on any holiday that recent windows have seen
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,11 @@ def usual_volume(window: Window, counts: Mapping[Window, int]) -> Volume | None:
     surprises = [abs(log((count + 1) / (median(_peers(past, counts)) + 1))) for past, count in counts.items()]
     reach = exp(_SPREADS * 1.48 * median(surprises))  # 1.48 turns a median deviation into a standard one
     chance = _SPREADS * sqrt(expected)
-    least = min(expected * TOO_FEW, expected / reach, expected - chance, min(peers) * 0.75)
+    ordinary = {past: count for past, count in counts.items() if not _is_year_end(past)}
+    quietest = min(peers if _is_year_end(window) else _peers(window, ordinary) or peers)
+    least = min(expected * TOO_FEW, expected / reach, expected - chance, quietest * 0.75)
+    if _is_year_end(window):
+        least *= _YEAR_END
     busiest = max(peers if len(peers) > 1 else counts.values())  # a lone peer may be the table's part of a first day
     most = max(expected * TOO_MANY, expected * reach, expected + chance + _SPREADS**2, busiest * 1.25)
     # However uneven the table, a window that always has rows must have some.
@@ -64,6 +69,12 @@ def _is_first_of_its_kind(window: Window, counts: Mapping[Window, int]) -> bool:
 
     is_young = window.start - min(past.start for past in counts) < timedelta(weeks=1)
     return is_young and all(kind(past.start) != kind(window.start) for past in counts)
+
+
+def _is_year_end(window: Window) -> bool:
+    """Whether the window touches the days from 24 December to 6 January."""
+    year = (window.start - timedelta(days=6)).year
+    return window.end > datetime(year, 12, 24, tzinfo=window.start.tzinfo)
 
 
 def _peers(window: Window, counts: Mapping[Window, int]) -> list[int]:
