@@ -117,3 +117,22 @@ def test_features_that_resemble_a_calendar_or_a_counter_are_compared():
 def test_a_stuck_count_is_not_taken_for_a_calendar_column(name):
     old, new = (orders(seed).rename(columns={"items": name}) for seed in (0, 1))
     assert check(old, new.assign(**{name: 0})).summary == f"`{name}` is stuck at 0."
+
+
+def test_a_fault_does_not_get_a_calendar_column_set_aside():
+    frame = nights(range(70), rows=60).assign(hour=lambda f: f["ts"].dt.hour, weekday=lambda f: f["ts"].dt.day_name())
+    last = on_days(frame, range(63, 70))
+    old, new = frame[~last], frame[last]
+    assert check(old, new.assign(hour=0)).summary == "`hour` is stuck at 0."
+    assert check(old, new.replace({"weekday": {"Monday": "Mon"}})).drifting_features == ["weekday"]
+    holiday = check(old, new[new["weekday"] != "Wednesday"])
+    assert (holiday.status, holiday.set_aside["weekday"]) == ("ok", columns.CALENDAR)
+
+
+@pytest.mark.parametrize("name", ["row", "token", "basket_id"])
+def test_an_id_is_broken_when_it_is_stuck_or_stops_halfway(name):
+    frame = nights(range(15), rows=100).assign(**{name: SET_ASIDE[name][0]})
+    old, new = frame[:-100], frame[-100:]
+    assert check(old, new.assign(**{name: 0})).summary == f'`{name}` is stuck at "0".'
+    result = check(old, new.assign(**{name: new[name].mask(np.arange(100) >= 50)}))
+    assert (result.status, result.drifting_features) == ("broken", [name])

@@ -9,6 +9,8 @@ from driftline.drift.usual import angle, learn, quantile, share_of
 from driftline.drift.values import Array
 from driftline.results.check import Change
 
+_DEBUT = 0.02  # the share of its first night with which a value is an arrival, and not merely rare
+
 
 def mix(profile: Profile) -> Signal:
     table, usual = profile.table, profile.mix
@@ -57,7 +59,8 @@ def new_values(profile: Profile) -> Signal:
         if shares[-1, column]:
             newcomer[column] = labels[codes[np.argmax(counts * (nights == nights[-1]))]]
     # Where new values are routine, as among thousands of models, their share swings.
-    routine = (quantile(shares[:-1], 0.75) > 0) | (profile.typical_shares[:, RARE // 2] > 0)
+    closed = (profile.timed and not profile.caution.youth) & (np.fmax.reduce(shares[:-1]) == 0)
+    routine = (quantile(shares[:-1], 0.75) > 0) | ((profile.typical_shares[:, RARE // 2] > 0) & ~closed)
     suspected = np.where(routine, 0.2, profile.suspected)
     usual = profile.usual_share(shares, profile.least_share(shares, np.where(routine, 0.2, 0.02)), suspected)
     single = profile.usual_share(top_shares, profile.least_share(top_shares, np.where(routine, 0.1, 0.02)), suspected)
@@ -107,7 +110,20 @@ def _unseen(profile: Profile, column: int) -> Array:
     shared = np.zeros(count, bool)
     shared[past[home[past] != parts]] = True
     shared[0], home[0] = True, 0  # an empty cell is not a value
-    return np.concatenate([~shared[past], home[codes[table.split :]] < 0])
+    return np.concatenate([~shared[past] | _debuts(profile, column), home[codes[table.split :]] < 0])
+
+
+def _debuts(profile: Profile, column: int) -> Array:
+    """Marks the reference's rows on the first night of each value, where values take turns as weekly coupons do."""
+    table, shares = profile.table, profile.shares[:-1, column, :RARE]
+    first = (shares > 0).argmax(axis=0)
+    # In the first nights every value is new.
+    late = (first >= max(len(shares) // 5, 1)) & (shares[first, np.arange(RARE)] > _DEBUT)
+    lasting = profile.typical_shares[column, :RARE][(shares > 0).mean(axis=0) > 0.9].sum()
+    if late.sum() < 2 or lasting > 0.25:  # the values do not take turns
+        return np.zeros(table.split, bool)
+    night = np.append(np.where(late, first, -1), [-1, -1])
+    return night[table.bins[column, : table.split]] == table.night_of_row[: table.split]
 
 
 def _plain(label: str) -> str:

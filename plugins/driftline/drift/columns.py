@@ -58,7 +58,8 @@ def type_columns(reference: pd.DataFrame, current: pd.DataFrame, options: CheckO
         times = as_times(old[options.time_column])
         if times.notna().any():
             order = np.flatnonzero(times.notna())[times.dropna().argsort()]
-            old, clock = old.take(order), _Clock(times[order])
+            window = as_times(new[options.time_column]).dropna() if len(new) else times[:0]
+            old, clock = old.take(order), _Clock(times[order], window)
     present = {name: why for name, why in declared.items() if name in old.columns or name in new.columns}
     typing = Typing({}, present, [name for name in present if name == options.entity_column])
     tonight = dict(new.items())
@@ -89,9 +90,10 @@ def _glance(rows: pd.DataFrame | pd.Series) -> pd.DataFrame | pd.Series:
 
 
 class _Clock:
-    """The sorted times of the rows being typed."""
+    """The sorted times of the rows being typed, and those of the current `window`."""
 
-    def __init__(self, times: pd.DatetimeIndex) -> None:
+    def __init__(self, times: pd.DatetimeIndex, window: pd.DatetimeIndex) -> None:
+        self.times, self.window = times, window
         self.days = times.tz_localize(None).to_numpy().astype("datetime64[D]").astype(int)
         self.hours = times.hour.to_numpy()
         parts = (times.day_of_week, times.day_of_week + 1, (times.day_of_week + 1) % 7, (times.day_of_week + 1) % 7 + 1)
@@ -111,6 +113,14 @@ class _Clock:
         # Rows of a column that mostly holds one value agree by chance.
         by_chance = 1 - np.square(np.bincount(codes + 1) / len(codes)).sum()
         return bool((np.diff(codes)[together] != 0).sum() <= min(0.1, by_chance / 4) * together.sum())
+
+    def comes_round(self, codes: Array) -> bool:
+        """Whether a calendar column's cycle is a day or a week, and the current window has all of its hours or days."""
+        changes, days = np.count_nonzero(np.diff(codes)), len(np.unique(self.days))
+        if changes > 2 * days:
+            return bool(self.times.hour.isin(self.window.hour).mean() > 0.95)
+        weekly = codes.max() < 7 < days < 2 * changes
+        return bool(weekly and self.times.day_of_week.isin(self.window.day_of_week).mean() > 0.95)
 
 
 @dataclass
@@ -234,4 +244,8 @@ class _Column:
     def _covers_its_cycle(self) -> bool:
         """A window of a whole week holds every weekday, so there the column can be compared."""
         labels = set(as_labels(self.cells)[1])
-        return len(labels) > 2 and labels == set(as_labels(self.tonight)[1])
+        if len(labels) <= 2:
+            return False
+        # The times tell so even when a fault has changed the column's values.
+        by_times = self.clock is not None and self.clock.comes_round(self.distinct[0])
+        return by_times or labels == set(as_labels(self.tonight)[1])

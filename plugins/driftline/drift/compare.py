@@ -1,6 +1,6 @@
 """One comparison of a current window with a reference, from frames to a verdict."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,14 +11,13 @@ from driftline.config.check import CheckOptions
 from driftline.drift import charts
 from driftline.drift.adversarial import Adversary, Trial
 from driftline.drift.columns import type_columns
-from driftline.drift.guards import emptied
 from driftline.drift.inputs import LEAST_ROWS, validate
 from driftline.drift.nights import Nights, cut
-from driftline.drift.profile import Profile
 from driftline.drift.survey import Reading, survey
 from driftline.drift.table import EMPTY, Table, build, presence
 from driftline.drift.threshold import Threshold, by_chance, learn_threshold
 from driftline.drift.usual import Caution
+from driftline.drift.watched import emptied_columns, stuck_ids
 from driftline.results.check import Change, CheckResult, ColumnScore, Culprit, Status
 
 _MOST_PEELED = 10
@@ -56,7 +55,8 @@ def compare(
     # Measures of empty or constant columns come out as NaN, which every test reads as "nothing to say".
     with np.errstate(all="ignore"):
         if watched := [name for name in typing.watched if name in old.columns and name in new.columns]:
-            lost += _emptied(presence(old, new, watched, table), nights, caution)
+            lost += emptied_columns(presence(old, new, watched, table), nights, caution)
+            lost += stuck_ids(old, new, typing.set_aside)
         if comparable:
             result = _judge(result, table, nights, caution, options, learned)
     if lost:
@@ -64,15 +64,6 @@ def compare(
     elif not comparable:
         return replace(result, summary="No column can be compared: each is empty or was set aside.")
     return replace(result, summary=_summary(result))
-
-
-def _emptied(table: Table, nights: Nights, caution: Caution) -> Iterator[Culprit]:
-    """Of the columns that are set aside, only a fault is worth telling."""
-    signal = emptied(Profile(table, caution, timed=bool(nights.starts)))
-    for column in np.flatnonzero(signal.scores > 1).tolist():
-        if (finding := signal.explain(column)).broken:
-            course = charts.course(signal.measure, nights.starts, signal.course(column))
-            yield replace(finding.about(table.names[column]), course=course)
 
 
 def _judge(

@@ -41,7 +41,7 @@ def emptied(profile: Profile) -> Signal:
     def explain(column: int) -> Finding:
         share = shares[-1, column]
         at_random = profile.clustering(np.isnan(profile.table.values[[column]]), TONIGHT)[0] < 0.15
-        natural = profile.gaps[column] or (profile.spells[column] and share < 0.8)
+        natural = profile.gaps[column] or (profile.roaming[column] and share < 0.8)
         if share == 1:
             broken = worst[column] < (0.5 if natural else 0.9)
         else:
@@ -50,9 +50,11 @@ def emptied(profile: Profile) -> Signal:
             least = max(0.2, optional * (1 - worst[column]) * 2 / 3)
             broken = share - worst[column] >= least and (at_random or not natural)
         predicate = f"is empty in {rows(share)} {usually(share_of(usual.centre)[column])}"
-        return Finding(Change.EMPTIED if share > worst[column] else Change.MOVED, predicate, broken)
+        emptier = share > worst[column] or profile.scattered[column]
+        return Finding(Change.EMPTIED if emptier else Change.MOVED, predicate, broken)
 
-    return Signal(usual.score, explain, "share of empty rows", lambda column: shares[:, column])
+    scores = np.maximum(usual.score, 1.5 * profile.scattered)
+    return Signal(scores, explain, "share of empty rows", lambda column: shares[:, column])
 
 
 def _stuck(profile: Profile) -> Signal:
@@ -68,7 +70,7 @@ def _stuck(profile: Profile) -> Signal:
         stepwise = (np.diff(profile.table.values[:, : profile.table.split]) == 0).mean(axis=1) > 0.6
         unproven = (value[-1] == ends[0]) | (value[-1] == ends[1]) | (worst > 0.35) | stepwise
     glimpsed = profile.timed & (profile.empty_share[-1] > 0.8)  # its few rows may all come from one reading
-    resting = (profile.spells & (familiar | unproven)) | glimpsed
+    resting = (profile.roaming & (familiar | unproven)) | glimpsed
     chance = worst ** (0.25 / profile.filled_noise[-1])
     stopped = (worst <= 0.9) & (chance < 1e-3) & ~resting
     # A column that was once constant, has come alive since, and now holds a value that it never did.
@@ -92,12 +94,12 @@ def _negated(profile: Profile) -> Signal:
     far = np.minimum(np.abs(low), np.abs(high)) + np.abs(profile.median[-1]) > (high - low) * (
         1 + 4 * profile.caution.youth
     )
-    flipped = (turned[-1] > 0.5) & (points[-1, :, 1] * points[-1, :, -2] >= 0) & mirrored & (far | ~profile.spells)
+    flipped = (turned[-1] > 0.5) & (points[-1, :, 1] * points[-1, :, -2] >= 0) & mirrored & (far | ~profile.roaming)
+    # An air pressure roams too, but never comes near zero.
+    broken = ~profile.roaming | (np.minimum(np.abs(low), np.abs(high)) > 5 * (high - low))
     return Signal(
         np.where(flipped & profile.has_range, 2 * profile.usual_share(turned, 0.5).rise, 0),
-        lambda column: Finding(
-            Change.RESCALED, "has changed its sign", bool(~profile.spells[column] | profile.steady[column])
-        ),
+        lambda column: Finding(Change.RESCALED, "has changed its sign", bool(broken[column])),
         "median",
         lambda column: profile.median[:, column],
     )
@@ -119,7 +121,7 @@ def _rescaled(profile: Profile) -> Signal:
     def explain(column: int) -> Finding:
         predicate = f"is about {size(10 ** growth[column], 0.12 + 3 * usual.nightly[column])} its usual size"
         # A temperature near zero is a tenth of summer's, and a rare count's few values say little.
-        doubtful = profile.dominated[column] or (profile.spells[column] and not profile.steady[column])
+        doubtful = profile.dominated[column] or profile.roaming[column]
         natural = profile.bursts[column] or (doubtful and abs(growth[column]) < 1.6)
         return Finding(Change.RESCALED, predicate, broken=not natural)
 
@@ -161,7 +163,8 @@ def _far_out(profile: Profile) -> Signal:
     floor, ceiling = (side.astype(np.float32)[:, None] for side in (low - margin, high + margin))
     far = (table.values < floor) | (table.values > ceiling)
     shares = table.total(far) / profile.filled
-    least = np.select([profile.bursts, profile.dominated | profile.together(far)], [1.8, 0.6], 0.25)
+    spiked = profile.together(far)
+    least = np.select([profile.bursts, profile.dominated | spiked], [1.8, 0.6], 0.25)
     usual = profile.usual_share(shares, least, np.where(profile.dominated, profile.suspected, 0))
 
     def explain(column: int) -> Finding:
@@ -170,13 +173,18 @@ def _far_out(profile: Profile) -> Signal:
         factor = np.median(np.abs(strays)) / _usual_size(profile, column)
         # An interest rate or a temperature can leave its range far behind, but not grow many times over.
         wanders = profile.spells[column] or not profile.steady[column] or profile.caution.youth > 0.3
-        gross = abs(stray) > (5 if low[column] > width[column] / 5 else 20) * max(-low[column], high[column])
+        # Of a skewed column in the wrong unit, many rows land just out of range. A natural spike comes in a spell.
+        reach = abs(stray) if spiked[column] else np.quantile(np.abs(strays), 0.8)
+        gross = reach > (5 if low[column] > width[column] / 5 else 20) * max(-low[column], high[column])
         broken = bool(profile.has_range[column] and not profile.dominated[column] and (gross or not wanders))
         if (strays == stray).mean() > 0.9:
             predicate = f"is {number(stray)} in {where}, far outside {_range(profile, column)}"
             return Finding(Change.OUT_OF_RANGE, predicate, broken)
         if factor > 5 and np.ptp(np.quantile(strays, [0.1, 0.9])) > 2 * width[column]:
-            return Finding(Change.RESCALED, f"is about {size(factor)} its usual size in {where}", broken)
+            # Strays that crowd the limit are the top of a larger group, and say little of its factor or its share.
+            whole = np.median(np.abs(strays)) > 2 * max(-floor[column, 0], ceiling[column, 0])
+            amount = f"about {size(factor)} its usual size in" if whole else "many times its usual size in at least"
+            return Finding(Change.RESCALED, f"is {amount} {where}", broken)
         predicate = f"is around {number(stray)} in {where}, far outside {_range(profile, column)}"
         return Finding(Change.OUT_OF_RANGE, predicate, broken)
 
@@ -194,7 +202,8 @@ def _shrunk(profile: Profile) -> Signal:
     def explain(column: int) -> Finding:
         factor = float(np.median(sizes[-1, column][tiny[-1, column]])) / _usual_size(profile, column)
         predicate = f"is about {size(factor)} its usual size in {profile.rows(column, shares[-1, column])}"
-        return Finding(Change.RESCALED, predicate, broken=bool(profile.steady[column]))
+        gross = factor < 1 / 50 and shares[-1, column] > 0.1
+        return Finding(Change.RESCALED, predicate, broken=bool(profile.steady[column] or gross))
 
     # Values that come in spells, such as a temperature, pass close to zero on their way.
     ceiling = np.where(tiny[-1], sizes[-1], 0).max(axis=-1)[:, None]
@@ -206,7 +215,8 @@ def _shrunk(profile: Profile) -> Signal:
 def _piled_up(profile: Profile) -> Signal:
     """Many rows share one value: a default, a placeholder or a cap."""
     value, shares = profile.commonest
-    lingers = profile.spells & ~profile.steady  # a temperature may stay the same for half a day
+    # A temperature may stay the same for half a day, but does not return to one value in rows here and there.
+    lingers = profile.roaming & profile.together(profile.table.values == value[-1, :, None])
     usual = profile.usual_share(shares, profile.least_share(shares, np.where(lingers, 0.42, 0.05)), profile.suspected)
 
     def explain(column: int) -> Finding:
@@ -217,7 +227,7 @@ def _piled_up(profile: Profile) -> Signal:
         )
 
     # A rate that is set once a day fills the night with one value whenever it holds still.
-    stepwise = lingers & ((quantile(shares[:-1], 0.75) > 0.3) | (profile.empty_share[-1] > 0.5))
+    stepwise = profile.roaming & ((quantile(shares[:-1], 0.75) > 0.3) | (profile.empty_share[-1] > 0.5))
     scores = np.where(profile.table.is_number & ~stepwise, usual.rise, 0)
     return Signal(scores, explain, "share of the commonest value", lambda column: shares[:, column])
 

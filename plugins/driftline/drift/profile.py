@@ -134,7 +134,7 @@ class Profile:
         """The columns whose values come in spells, as the weather's do, so that a night is like very few rows."""
         bins, usual = self.table.bins, np.nan_to_num(self.typical_shares)
         middle = (usual.cumsum(axis=1) < 0.5).sum(axis=1).astype(np.uint8)[:, None]
-        sides = [bins > middle, bins < middle]
+        sides = [(bins > middle) & (bins != EMPTY), bins < middle]
         before, tonight = (
             np.max([self.clustering(side, part, luck=2) for side in sides], axis=0) for part in (PAST, TONIGHT)
         )
@@ -142,6 +142,11 @@ class Profile:
         unknown = (usual.max(axis=1) > 0.97) | (self.caution.youth > 0.3)
         found = np.where(unknown, np.maximum(before, tonight) > 0.1, before > 0.28 - 0.4 * self.caution.youth)
         return found | (self.gaps & (self.caution.youth > 0))
+
+    @cached_property
+    def roaming(self) -> Array:
+        """The columns whose spells move whole nights. Those of a steady column are only batches, such as baskets."""
+        return self.spells & ~self.steady
 
     @cached_property
     def bursts(self) -> Array:
@@ -205,6 +210,16 @@ class Profile:
         empty = self.table.bins == EMPTY
         some = quantile(self.empty_share[:-1], 0.75) > 0.02 * (1 - self.caution.youth)
         return some & (self.clustering(empty, PAST, luck=1) > 0.17 - 0.1 * self.caution.youth)
+
+    @cached_property
+    def scattered(self) -> Array:
+        """The columns whose gaps come in spells by nature, but tonight are many more and strike at random."""
+        share = self.empty_share[-1]
+        many = (share > quantile(self.empty_share[:-1], 0.5) + 0.25) & (share < 0.7) & (self.filled[-1] >= 100)
+        found = self.gaps & many & (self.caution.youth == 0)
+        empty = self.table.bins[found] == EMPTY
+        found[found] = self.clustering(empty, TONIGHT) < self.clustering(empty, PAST) / 3
+        return found
 
     @cached_property
     def emptiness(self) -> Usual:

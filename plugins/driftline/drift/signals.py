@@ -39,7 +39,7 @@ def percent(share: float) -> str:
 
 
 def rows(share: float, noun: str = "row") -> str:
-    return f"every {noun}" if share == 1 else f"{percent(share)} of {noun}s"
+    return f"every {noun}" if share > 1 - 1e-9 else f"{percent(share)} of {noun}s"
 
 
 def usually(share: float) -> str:

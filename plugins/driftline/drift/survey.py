@@ -19,6 +19,7 @@ from driftline.results.check import Change
 
 _BLOCK = 500  # columns at a time, so that time and memory grow in step with their number
 _VISIBLE = 0.4  # a score from which a column's own change is worth telling
+_PLAIN = 3  # and one from which a test has seen its change plainly, however high another scores
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ def _read(profile: Profile) -> Iterator[Reading]:
         flagging = [signal for signal, score in zip(signals, own, strict=True) if score > 1]
         broken = (signal for signal in flagging if signal.explain(column).broken)
         # The most specific test, unless it saw only the edge of something that another saw plainly.
-        plain = (signal for signal in flagging if signal.scores[column] >= own.max() / 2 or signal is alive)
+        enough = min(own.max() / 2, _PLAIN)
+        plain = (signal for signal in flagging if signal.scores[column] >= enough or signal is alive)
         nearest = max(changes, key=lambda signal: signal.scores[column])
         signal = next(broken, None) or next(plain, nearest)
         yield Reading(float(own.max()), bool(profile.steady[column]), signal, column)
