@@ -29,6 +29,12 @@ def test_weights_make_the_whole_reference_look_like_the_current_window(max_rows)
         assert np.average(REFERENCE["score"].iloc[half], weights=weights.iloc[half]) == pytest.approx(1, abs=0.3)
 
 
+def test_a_column_that_alone_tells_the_windows_apart_hides_no_shift():
+    reference = REFERENCE.assign(label=np.arange(6_000) % 2, is_test=0, part="train")
+    weights = adversarial_weights(reference, CURRENT.assign(label=np.nan, is_test=1, part="test"), OPTIONS)
+    assert np.average(REFERENCE["score"], weights=weights) == pytest.approx(1, abs=0.3)
+
+
 def test_weights_are_clipped():
     weights = adversarial_weights(REFERENCE, CURRENT.eval("score = score + 3"), OPTIONS)
     assert MAX_WEIGHT / 2 < weights.max() <= MAX_WEIGHT

@@ -69,10 +69,16 @@ def _some(frame: pd.DataFrame, options: CheckOptions) -> pd.DataFrame:
     return frame.sample(min(len(frame), options.max_rows or len(frame)), random_state=options.seed % 2**32)
 
 
+def _overlapping(table: Table) -> Array:
+    """A column whose values the windows never share, such as a label that one lacks, would hide all other shifts."""
+    shared = [np.isin(bins[: table.split], bins[table.split :]).any() for bins in table.bins]
+    return np.flatnonzero(shared) if any(shared) else np.arange(len(shared))
+
+
 def _reference_log_odds(reference: pd.DataFrame, current: pd.DataFrame, options: CheckOptions) -> Array:
     """A score for every reference row, from a model that did not learn from that row."""
     sample = _sample(reference, current, options)
-    columns = np.arange(len(sample.names))
+    columns = _overlapping(sample)
     if options.lightgbm_params is None:  # of a wide table, read in full only the columns that may matter
         old, new = np.split(np.arange(sample.bounds[-1]), [sample.split])
         columns = screen(sample, columns, old, new, 2 * _COLUMNS)
