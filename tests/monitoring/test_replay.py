@@ -3,7 +3,8 @@ import pytest
 
 import driftline
 from driftline.errors import ConfigError
-from tests.support.shop import changed, day, orders
+from driftline.monitoring.replay import replay_monitor
+from tests.support.shop import Shop, changed, day, orders
 
 TABLE = orders(140, rows_a_day=80, new_world_from=84)
 
@@ -58,6 +59,12 @@ def test_a_replay_touches_neither_the_live_history_nor_its_input(driftline_home)
 def test_a_day_that_the_data_stops_in_is_not_called_broken():
     run = driftline.replay(TABLE[TABLE["ts"] < day(60.1)].drop(columns="label"), "ts", start=day(58))
     assert list(run.nights["status"]) == ["ok", "ok"]
+
+
+def test_weeks_end_on_the_schedules_weekday():
+    shop = Shop(TABLE.drop(columns="label"), label_column=None, schedule="0 2 * * MON")
+    nights = replay_monitor(shop.job, end=day(70)).history
+    assert {night.window.end.strftime("%A") for night in nights} == {"Monday"}
 
 
 def test_a_start_outside_the_data_is_explained():

@@ -7,7 +7,7 @@ from driftline.config.candidates import CANDIDATES
 from driftline.errors import ConfigError, DataError, TooLittleDataError
 from driftline.training.baseline import baseline_scores
 from driftline.training.metrics import auc, estimate_auc
-from driftline.training.train import refit, train
+from driftline.training.train import refit, refit_unvalidated, train
 from tests.training.tables import loans
 
 OLD, NEW = loans(), loans(5_000, seed=1)
@@ -140,6 +140,14 @@ def test_of_very_many_columns_the_linear_ensemble_keeps_the_telling_ones(monkeyp
 def test_refit_is_training_again_with_the_same_settings():
     options = {"ignore": ["noise"], "column_types": {"branch_code": "number"}, "seed": 3}
     assert refit(fit(OLD.head(1_000), **options), OLD).to_bytes() == fit(OLD, **options).to_bytes()
+
+
+def test_an_unvalidated_refit_ranks_rows_as_training_again_does():
+    quick, whole = (
+        refit_unvalidated(fit(OLD.head(1_000)), OLD, "lightgbm", 1),
+        train(OLD, "ts", "label", None, ["lightgbm"]),
+    )
+    assert (quick.predict_proba(NEW)[:, 1].argsort() == whole.predict_proba(NEW)[:, 1].argsort()).all()
 
 
 def test_refit_keeps_the_scores_that_chose_the_candidate():

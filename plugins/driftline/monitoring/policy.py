@@ -73,7 +73,7 @@ def _causes(past: Past, night: Night, learned_until: datetime | None) -> Iterato
     if night.model and night.model.fell and (measured := night.model.measured):
         yield measured.window.start, f"The measured AUC fell to {measured.auc.value:.3f}."
     if champion := champion_of(past.job, past.journal):
-        for action in filter(champion.predates, past.journal.redefinitions):
+        for action in filter(champion.record.predates, past.journal.redefinitions):
             yield action.effective, f"The model learned `{action.column}` before its change was accepted."
 
 

@@ -12,7 +12,7 @@ from driftline.drift.values import as_numbers, holds_numbers
 from driftline.errors import ModelError
 from driftline.monitoring.job import Job
 from driftline.monitoring.journal import Journal
-from driftline.results.history import Action, ModelVersion
+from driftline.results.history import ModelVersion
 from driftline.sources.names import match_columns
 from driftline.store.history import History
 from driftline.training.features import Number
@@ -31,12 +31,6 @@ class Registered:
     @cached_property
     def reference(self) -> pd.DataFrame:
         return pd.read_parquet(BytesIO(self.history.artifacts.model_reference(self.record.checksum)))
-
-    def predates(self, action: Action) -> bool:
-        """Whether it learned from this accept's column as that was before."""
-        return action.column in self.record.dependence and action.effective != self.record.normal_since.get(
-            str(action.column)
-        )
 
     def scores(self, frame: pd.DataFrame) -> NDArray[np.float64]:
         return scores_of(self.model, frame)

@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, date, datetime
 
+from croniter import croniter
+
 from driftline.config.windows import DAY
 from driftline.errors import ConfigError, DataError, TooLittleDataError
 from driftline.monitoring.checking import data_has_arrived
@@ -14,13 +16,13 @@ from driftline.monitoring.journal import Journal
 from driftline.monitoring.labels import label_name, read_labelled
 from driftline.monitoring.loop import run_check
 from driftline.monitoring.registry import registered, scores_of
-from driftline.monitoring.retraining import promote_winner, train_challenger, training_arguments
+from driftline.monitoring.retraining import promote_winner, train_challenger
 from driftline.monitoring.training_rows import training_rows
 from driftline.results.history import Window
 from driftline.results.replay import PolicyRun, ReplayResult
 from driftline.training.metrics import auc
 from driftline.training.model import Model
-from driftline.training.train import train
+from driftline.training.train import refit_unvalidated
 
 Progress = Callable[[str, int, int], None]
 """Is told the stage, and how many of how many steps are done."""
@@ -68,7 +70,11 @@ def _windows(job: Job, start: Moment | None, end: Moment | None) -> list[Window]
     first, last = extent
     limit = last + min(calendar.length, DAY)  # a date stands for its whole day
     limit = limit if end is None else min(limit, calendar.moment(end))
-    windows = [calendar.window_at(first + (last - first) * _FIRST_SHARE if start is None else start)]
+    if start is None:
+        start = first + (last - first) * _FIRST_SHARE
+        if schedule := job.monitor.schedule:  # so that weeks end on the weekday that they will in Airflow
+            start = croniter(schedule, start.astimezone(calendar.zone)).get_next(datetime)
+    windows = [calendar.window_at(start)]
     while (window := calendar.after(windows[-1])).end <= limit:
         windows.append(window)
         if len(windows) > MAX_NIGHTS:
@@ -102,7 +108,7 @@ def _policy_runs(job: Job, windows: Sequence[Window], rivals: bool, tell: Progre
         if due := [name for name, renewed in renewals.items() if window in renewed]:
             with suppress(TooLittleDataError):
                 rows = training_rows(job, served[done - 2])
-                models |= dict.fromkeys(due, train(rows, candidates=[candidate], **training_arguments(job, rows)))
+                models |= dict.fromkeys(due, refit_unvalidated(first.model, rows, candidate, job.monitor.threads))
         for name, value in _aucs(job, window, {"default": champion.model, **models}).items():
             aucs[name][window] = value
         tell("Scoring the policies", done, len(served))

@@ -49,7 +49,8 @@ def train_challenger(job: Job, window: Window, progress: Progress | None = None)
         if plan.champion_version is not None:
             champion = registered(job.history, plan.champion_version)
             contest = hold_contest(job, champion, model, parts["train"], parts["test"], training_arguments(job, rows))
-            wins, reason = verdict(contest, champion_is_outdated=any(map(champion.predates, journal.redefinitions)))
+            is_outdated = any(map(champion.record.predates, journal.redefinitions))
+            wins, reason = verdict(contest, champion_is_outdated=is_outdated)
             result = replace(result, outcome=Outcome.WON if wins else Outcome.REFUSED, reason=reason, contest=contest)
         if result.outcome is Outcome.WON and len(parts["train"]) < len(rows):
             model = refit(model, rows, current, threads=job.monitor.threads, progress=progress)

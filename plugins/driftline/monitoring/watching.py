@@ -113,7 +113,7 @@ def _unfamiliar(past: Past, champion: Registered, current: pd.DataFrame) -> tupl
     """Where tonight's rows differ from all that the champion learned from."""
     job, artifacts = past.job, past.job.history.artifacts
     # A column that was redefined since is a reason to retrain in itself.
-    redefined = {action.column for action in past.journal.redefinitions if champion.predates(action)}
+    redefined = {action.column for action in past.journal.redefinitions if champion.record.predates(action)}
     current = match_columns(current, champion.reference.columns)
     columns = [name for name in champion.reference.columns if name in current and name not in redefined]
     last = artifacts.check(past.nights[-1].window, _AGAINST_THE_MODEL) if past.nights else None

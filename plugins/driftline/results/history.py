@@ -184,6 +184,11 @@ class ModelVersion:
     dependence: dict[str, float]  # each column's share of the model's reliance
     normal_since: dict[str, datetime] = field(default_factory=dict)  # the accepted changes that it was trained after
 
+    def predates(self, accept: "Action") -> bool:
+        """Whether it learned from this accept's column as that was before."""
+        column = str(accept.column)
+        return column in self.dependence and accept.effective != self.normal_since.get(column)
+
 
 class ActionKind(StrEnum):
     PROMOTE = "promote"
