@@ -109,7 +109,7 @@ def _principal_axes(moments: Floats, least_deviations: Floats) -> tuple[Floats, 
 
     basis = np.block([[components, np.zeros((len(mean), 1))], [-mean @ components, 1.0]])
     penalty = np.append(np.full(len(spreads), 1 / INVERSE_PENALTY), 0.0)
-    curvature = _TYPICAL_CURVATURE * count * np.append(spreads, 1.0) + penalty
+    curvature = _TYPICAL_CURVATURE * count * np.append(spreads.astype(float), 1.0) + penalty
     return basis / np.sqrt(curvature), penalty / curvature
 
 
