@@ -224,3 +224,16 @@ def test_help_imports_nothing_heavy():
     imports = subprocess.run([sys.executable, "-Ximporttime", "-m", "driftline", "--help"], capture_output=True).stderr
     assert b"typer" in imports
     assert not any(name in imports for name in (b"pandas", b"numpy", b"pydantic", b"sqlalchemy", b" airflow"))
+
+
+def test_a_process_of_its_own_trains_every_candidate_and_scores_without_scikit_learn(tmp_path):
+    TABLE[:2_000].to_parquet(tmp_path / "t.parquet")
+    for line in (
+        "train t.parquet --time-column ts --label-column label --output m.model",
+        "predict m.model t.parquet --threads 2",
+    ):
+        command = [sys.executable, "-Ximporttime", "-m", "driftline", *line.split()]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+        assert "lightgbm" in done.stderr and "sklearn.base" not in done.stderr
+    expected = load_model(tmp_path / "m.model").predict_proba(TABLE[:2_000])[:, 1]
+    assert pd.read_csv(StringIO(done.stdout))["probability"].to_numpy() == pytest.approx(expected)

@@ -103,6 +103,7 @@ def predict(
     output: Annotated[Path | None, typer.Option(help="A .csv or .parquet file. Default: CSV on the screen.")] = None,
     keep: Annotated[list[str] | None, typer.Option(help="A column to copy, such as an id. Repeat it for more.")] = None,
     version: Annotated[int | None, typer.Option(help="A version other than the champion.")] = None,
+    threads: Annotated[int, typer.Option(min=1, help="The cores to score with.")] = 1,
     decimal: shared.Decimal = None,
     encoding: shared.Encoding = None,
 ) -> None:
@@ -129,7 +130,7 @@ def predict(
             for line in scoring_advice(history, version):
                 shared.warn(line)
     frame = _read_for(scorer, data, keep or [], decimal=decimal, encoding=encoding)
-    probability = scorer.predict_proba(frame)[:, 1]
+    probability = scorer.predict_proba(frame, threads)[:, 1]
     scored = frame[[find_column(frame.columns, name, data) for name in keep or ()]]
     if taken := {"probability", "prediction"} & set(scored.columns):
         raise ConfigError(f"--keep {min(taken)}: the scores are written under that name. Rename that column first")
