@@ -1,4 +1,5 @@
 import json
+import os
 import sqlite3
 import subprocess
 import sys
@@ -237,3 +238,11 @@ def test_a_process_of_its_own_trains_every_candidate_and_scores_without_scikit_l
         assert "lightgbm" in done.stderr and "sklearn.base" not in done.stderr
     expected = load_model(tmp_path / "m.model").predict_proba(TABLE[:2_000])[:, 1]
     assert pd.read_csv(StringIO(done.stdout))["probability"].to_numpy() == pytest.approx(expected)
+
+
+def test_an_ascii_locale_can_print_any_column_name(tmp_path):
+    TABLE[:300].rename(columns={"price": "Größe"}).to_csv(tmp_path / "old.csv", index=False)
+    TABLE[:300].drop(columns="price").to_csv(tmp_path / "new.csv", index=False)
+    command = [sys.executable, "-m", "driftline", "check", "old.csv", "new.csv"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert "`Größe` is gone" in done.stdout.decode()
