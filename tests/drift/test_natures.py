@@ -57,6 +57,18 @@ def test_no_factor_is_given_when_only_the_top_of_the_rescaled_rows_shows():
     assert result.summary.startswith("`wait` is many times its usual size in at least")
 
 
+def test_a_respelling_is_seen_where_large_batches_of_new_values_are_routine():
+    def groups(frame, day, rng):
+        agents = rng.choice(["ace", "bee", "cat", "dot", "elk"], 400).astype(object)
+        agents[: [0, 10, 130, 40][day % 4]] = f"group {day}"
+        return frame.assign(agent=agents)
+
+    old, new = windows(groups)
+    assert check(old, new).status == "ok"
+    result = check(old, new.assign(agent=new["agent"].replace("ace", "ace ")))
+    assert (result.status, result.drifting_features) == ("broken", ["agent"])
+
+
 def test_the_next_weekly_coupon_is_no_news():
     old, new = windows(lambda frame, day, rng: frame.assign(coupon=np.where(some(frame, 0.3), f"W{day // 7}", None)))
     assert check(old, new).status == "ok"

@@ -10,6 +10,7 @@ from driftline.drift.values import Array
 from driftline.results.check import Change
 
 _DEBUT = 0.02  # the share of its first night with which a value is an arrival, and not merely rare
+_REPLACED = 0.05  # the share from which a spelling that has replaced another is news, however routine new values are
 
 
 def mix(profile: Profile) -> Signal:
@@ -66,8 +67,10 @@ def new_values(profile: Profile) -> Signal:
     single = profile.usual_share(top_shares, profile.least_share(top_shares, np.where(routine, 0.1, 0.02)), suspected)
     scores = np.maximum(usual.rise, single.rise)
     respelt = {column: old for column, new in newcomer.items() if (old := _respelt(profile, column, new))}
-    for column in respelt:
+    for column, old in respelt.items():
         scores[column] = max(scores[column], profile.usual_share(top_shares, 0.2).rise[column])
+        if profile.shares[-1, column, list(table.labels[column]).index(old)] == 0:
+            scores[column] = max(scores[column], top_shares[-1, column] / _REPLACED)
 
     def explain(column: int) -> Finding:
         new, share = quoted(newcomer[column]), top_shares[-1, column]
