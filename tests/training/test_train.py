@@ -4,6 +4,7 @@ import pytest
 from scipy.special import expit
 
 from driftline.config.candidates import CANDIDATES
+from driftline.config.check import CheckOptions
 from driftline.errors import ConfigError, DataError, TooLittleDataError
 from driftline.training.baseline import baseline_scores
 from driftline.training.metrics import auc, estimate_auc
@@ -144,7 +145,7 @@ def test_refit_is_training_again_with_the_same_settings():
 
 def test_an_unvalidated_refit_ranks_rows_as_training_again_does():
     quick, whole = (
-        refit_unvalidated(fit(OLD.head(1_000)), OLD, "lightgbm", 1),
+        refit_unvalidated(fit(OLD.head(1_000)), OLD, "lightgbm", CheckOptions(time_column="ts", label_column="label")),
         train(OLD, "ts", "label", None, ["lightgbm"]),
     )
     assert (quick.predict_proba(NEW)[:, 1].argsort() == whole.predict_proba(NEW)[:, 1].argsort()).all()

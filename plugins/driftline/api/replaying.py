@@ -12,7 +12,6 @@ import pyarrow as pa
 from driftline.config.loading import parse_monitor
 from driftline.errors import ConfigError
 from driftline.monitoring.job import Job
-from driftline.monitoring.onboarding import require_named_columns
 from driftline.monitoring.replay import Moment, Progress, replay_monitor
 from driftline.report.pages import embed, render_replay
 from driftline.results.history import Night
@@ -93,7 +92,6 @@ def replay(
     label_source = None if labels is None else FrameSource(labels, time_column=None, timezone=monitor.timezone)
     with temporary_store() as store:
         job = Job(monitor, store.history(monitor.name), source, label_source)
-        require_named_columns(job)
         result = replay_monitor(job, start=start, end=end, rivals=rivals, progress=progress)
     return Replay(**vars(result), timezone=monitor.timezone)
 

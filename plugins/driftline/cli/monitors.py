@@ -58,7 +58,6 @@ def replay(
 
     The monitor's own history stays untouched, and no alert is sent.
     """
-    from driftline.monitoring.onboarding import require_named_columns
     from driftline.monitoring.replay import replay_monitor
     from driftline.report.pages import render_replay
     from driftline.report.wording import OUTCOMES
@@ -69,7 +68,6 @@ def replay(
     report = html or environment.home() / "replays" / f"{settings.name}.html"
     report.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with shared.open_trial(settings) as job, shared.progress_bars() as tell:
-        require_named_columns(job)
         if rivals and settings.trains:
             say("The rival policies train a model for every window, which takes long. --no-rivals skips them.")
         result = replay_monitor(job, start=start, end=end, rivals=rivals, progress=tell)

@@ -110,8 +110,7 @@ def survey(job: Job) -> Survey:
 
 
 def _giveaways(job: Job, labelled: pd.DataFrame) -> list[str]:
-    arguments = training_arguments(job, labelled)
-    options = CheckOptions(**{key: arguments[key] for key in ("time_column", "label_column", "ignore", "column_types")})
+    options = CheckOptions(**training_arguments(job, labelled))
     try:
         return giveaways(read_rows(labelled, options, None)[0])
     except TooLittleDataError:

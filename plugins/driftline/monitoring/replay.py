@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime
 
 from croniter import croniter
 
+from driftline.config.check import CheckOptions
 from driftline.config.windows import DAY
 from driftline.errors import ConfigError, DataError, TooLittleDataError
 from driftline.monitoring.checking import data_has_arrived
@@ -15,8 +16,9 @@ from driftline.monitoring.job import Job
 from driftline.monitoring.journal import Journal
 from driftline.monitoring.labels import label_name, read_labelled
 from driftline.monitoring.loop import run_check
+from driftline.monitoring.onboarding import require_named_columns
 from driftline.monitoring.registry import registered, scores_of
-from driftline.monitoring.retraining import promote_winner, train_challenger
+from driftline.monitoring.retraining import promote_winner, train_challenger, training_arguments
 from driftline.monitoring.training_rows import training_rows
 from driftline.results.history import Window
 from driftline.results.replay import PolicyRun, ReplayResult
@@ -44,6 +46,7 @@ def replay_monitor(
 ) -> ReplayResult:
     """Each night sees only the rows before it, and the labels that were due. The job's history must be a new one."""
     history, trains, tell = job.history, job.monitor.trains, progress or (lambda stage, done, total: None)
+    require_named_columns(job)
     job.require_columns()
     eve, *windows = _windows(job, start, end)
     for done, window in enumerate([eve, *windows]):
@@ -108,7 +111,8 @@ def _policy_runs(job: Job, windows: Sequence[Window], rivals: bool, tell: Progre
         if due := [name for name, renewed in renewals.items() if window in renewed]:
             with suppress(TooLittleDataError):
                 rows = training_rows(job, served[done - 2])
-                models |= dict.fromkeys(due, refit_unvalidated(first.model, rows, candidate, job.monitor.threads))
+                options = CheckOptions(**training_arguments(job, rows))
+                models |= dict.fromkeys(due, refit_unvalidated(first.model, rows, candidate, options))
         for name, value in _aucs(job, window, {"default": champion.model, **models}).items():
             aucs[name][window] = value
         tell("Scoring the policies", done, len(served))

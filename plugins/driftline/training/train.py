@@ -124,7 +124,6 @@ def refit(
 ) -> Model:
     """The same candidate with the same settings, on other rows. Its summary keeps the scores by which it was chosen."""
     settings, frame = model.settings, frame.rename(columns=str)
-    options = _options_of(settings, frame)
     refitted = train(
         frame,
         settings.time_column,
@@ -132,8 +131,8 @@ def refit(
         current,
         [model.summary.candidate],
         positive_label=settings.positive_label,
-        ignore=options.ignore,
-        column_types=options.column_types,
+        ignore=[name for name in settings.ignore if name in frame],
+        column_types={name: kind for name, kind in settings.column_types.items() if name in frame},
         seed=settings.seed,
         threads=threads,
         progress=progress,
@@ -143,22 +142,12 @@ def refit(
     return replace(refitted, summary=replace(refitted.summary, candidates=model.summary.candidates))
 
 
-def refit_unvalidated(model: Model, frame: pd.DataFrame, candidate: str, threads: int) -> Model:
+def refit_unvalidated(model: Model, frame: pd.DataFrame, candidate: str, options: CheckOptions) -> Model:
     """Ranks rows as `train` would with this one candidate, in half the time. Calibration and summary stay the old."""
-    settings = model.settings
-    rows, _ = read_rows(frame, _options_of(settings, frame), settings.positive_label)
-    with threadpool_limits(threads):
-        blend = Candidates(Learner(rows, settings.seed, threads)).blend(candidate)
+    rows, _ = read_rows(frame, options, model.settings.positive_label)
+    with threadpool_limits(options.threads):
+        blend = Candidates(Learner(rows, options.seed, options.threads)).blend(candidate)
         return replace(model, features=blend.learner.features, members=blend.members())
-
-
-def _options_of(settings: Settings, frame: pd.DataFrame) -> CheckOptions:
-    return CheckOptions(
-        time_column=settings.time_column,
-        label_column=settings.label_column,
-        ignore=tuple(name for name in settings.ignore if name in frame),
-        column_types={name: kind for name, kind in settings.column_types.items() if name in frame},
-    )
 
 
 def _read_candidates(candidates: Sequence[str] | None) -> list[str]:
